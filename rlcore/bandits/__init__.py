@@ -1,0 +1,26 @@
+"""Bandit problems, agents, and the simulator in which they meet."""
+
+from rlcore.bandits.agents import UCB, EpsilonGreedy, GradientBandit, Softmax
+from rlcore.bandits.closeup import Trace, trace
+from rlcore.bandits.interface import Agent, Problem, Setting, SimpleAgent
+from rlcore.bandits.problems import BernoulliBandit, GaussianBandit
+from rlcore.bandits.simulation import Result, simulate
+from rlcore.bandits.study import parameter_study
+
+__all__ = [
+    "UCB",
+    "Agent",
+    "BernoulliBandit",
+    "EpsilonGreedy",
+    "GaussianBandit",
+    "GradientBandit",
+    "Problem",
+    "Result",
+    "Setting",
+    "SimpleAgent",
+    "Softmax",
+    "Trace",
+    "parameter_study",
+    "simulate",
+    "trace",
+]

@@ -1,0 +1,184 @@
+"""What the simulator asks of a problem and of an agent.
+
+Both are descriptions. The simulator works on copies, so the objects that you pass never change.
+"""
+
+import copy
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rlcore import _checks
+from rlcore.batch import Floats, Ints
+
+Context = NDArray[Any]  # (runs,) whole numbers for a clue, or (runs, features)
+
+MAX_MEMORY = 50_000_000  # numbers in any one table
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that an agent is told before its first step."""
+
+    k: int
+    runs: int
+    rng: np.random.Generator
+    clues: int = 0  # how many discrete contexts there are, if any
+    features: int = 0  # the length of a context vector, if any
+
+
+class Problem(ABC):
+    """A bandit problem, played in many independent runs at once."""
+
+    k: int
+    clues = 0
+    features = 0
+    q_star: Floats  # (k, runs): each arm's expected reward at this step
+    best: Floats  # (runs,): max q*
+
+    @abstractmethod
+    def start(self, runs: int, rng: np.random.Generator) -> None:
+        """Draw each run's problem, and call `set_values`."""
+
+    def next_step(self) -> Context | None:
+        """Move on to the next step, and return its context if there is one."""
+        return None
+
+    @abstractmethod
+    def pull(self, actions: Ints, expected: Floats) -> Floats:
+        """The reward of each run's action, whose q* is `expected`."""
+
+    def set_values(self, q_star: Floats) -> None:
+        self.q_star, self.best = q_star, np.maximum.reduce(q_star)
+
+
+class _Player:
+    @property
+    def family(self) -> str:
+        """The algorithm's name, which sets its colour in pictures."""
+        return type(self).__name__
+
+    @property
+    def label(self) -> str:
+        """The name in legends and tables."""
+        return self.family
+
+    def observe(self, context: Any) -> None:
+        """See this step's context, just before `choose`. By default an agent is blind to it."""
+
+
+class Agent(_Player, ABC):
+    """An agent that plays all runs at once. All that it learns is in arrays whose last axis is
+    the run; `rlcore.batch` has helpers for them."""
+
+    @abstractmethod
+    def start(self, setting: Setting) -> None:
+        """Set up an empty memory."""
+
+    @abstractmethod
+    def choose(self) -> Ints:
+        """One arm, from 0 to k − 1, for each run."""
+
+    @abstractmethod
+    def update(self, actions: Ints, rewards: Floats) -> None:
+        """Learn from each run's reward."""
+
+    def memory(self) -> dict[str, NDArray[Any]]:
+        """The agent's arrays, by name."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+
+class SimpleAgent(_Player, ABC):
+    """An agent for a single run, in plain Python. Each run gets a copy of its own."""
+
+    @abstractmethod
+    def start(self, k: int, rng: np.random.Generator) -> None:
+        """Set up an empty memory for k arms."""
+
+    @abstractmethod
+    def choose(self) -> int:
+        """An arm from 0 to k − 1."""
+
+    @abstractmethod
+    def update(self, action: int, reward: float) -> None:
+        """Learn from the reward."""
+
+
+AnyAgent = Agent | SimpleAgent
+
+
+class _Copies(Agent):
+    """Plays many runs with a `SimpleAgent`, one copy for each."""
+
+    def __init__(self, original: SimpleAgent) -> None:
+        self.original = original
+
+    @property
+    def family(self) -> str:
+        return self.original.family
+
+    @property
+    def label(self) -> str:
+        return self.original.label
+
+    def start(self, setting: Setting) -> None:
+        _checks.at_most("runs, for a SimpleAgent,", setting.runs, 100_000)
+        self.k = setting.k
+        self.copies = np.empty(setting.runs, dtype=object)
+        for run in range(setting.runs):
+            self.copies[run] = copy.deepcopy(self.original)
+            self.copies[run].start(setting.k, setting.rng)
+
+    def observe(self, context: Context) -> None:
+        contexts = context.tolist() if context.ndim == 1 else context
+        for agent, own in zip(self.copies, contexts, strict=True):
+            agent.observe(own)
+
+    def choose(self) -> Ints:
+        arms = [agent.choose() for agent in self.copies]
+        for arm in arms:
+            whole = type(arm) is int or isinstance(arm, np.integer)
+            if not (whole and 0 <= arm < self.k):
+                raise (ValueError if whole else TypeError)(
+                    f"{type(self.original).__name__}.choose() must return one arm, an int from 0 "
+                    f"to {self.k - 1}, not {_checks.brief(arm)}"
+                )
+        return np.array(arms, dtype=np.intp)
+
+    def update(self, actions: Ints, rewards: Floats) -> None:
+        for agent, arm, reward in zip(self.copies, actions.tolist(), rewards.tolist(), strict=True):
+            agent.update(arm, reward)
+
+
+def check_problem(problem: object) -> None:
+    _checks.instance("problem", problem, Problem, "a bandit problem such as GaussianBandit()")
+
+
+def check_agent(agent: object, name: str = "agent") -> None:
+    allowed = "an agent such as UCB(), or an instance of your own subclass of SimpleAgent or Agent"
+    _checks.instance(name, agent, (Agent, SimpleAgent), allowed)
+
+
+def started(agent: AnyAgent, setting: Setting) -> Agent:
+    """A copy of the agent, ready to play all runs."""
+    player = _Copies(agent) if isinstance(agent, SimpleAgent) else copy.deepcopy(agent)
+    player.start(setting)
+    return player
+
+
+def checked_choice(agent: Agent, setting: Setting) -> Ints:
+    """The agent's choice, once we know that it is an arm for each run."""
+    actions = agent.choose()
+    whole = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
+    if whole and actions.shape == (setting.runs,):
+        arms = actions.astype(np.intp, copy=False)
+        if np.maximum.reduce(arms.view(np.uintp)) < setting.k:  # unsigned, −1 is huge
+            return arms
+    raise (ValueError if whole else TypeError)(
+        f"{type(agent).__name__}.choose() must return an array of {setting.runs} ints from 0 to "
+        f"{setting.k - 1}, one for each run, not {_checks.brief(actions)}. "
+        "To play a single run in plain Python, subclass SimpleAgent."
+    )

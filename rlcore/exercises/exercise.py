@@ -1,0 +1,158 @@
+"""What an exercise is, and how an answer is judged."""
+
+import copy
+import dis
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Function = Callable[..., Any]
+
+TRIALS = 4000  # calls for each case of a random exercise
+SURPRISE = 5  # standard errors: a right answer fails less than once in ten thousand checks
+
+
+class Wrong(Exception):
+    """Says what is wrong with an answer."""
+
+
+def show(value: Any) -> str:
+    """A value as a student would type it."""
+    if isinstance(value, np.random.Generator):
+        return "rng"
+    if isinstance(value, np.ndarray | np.generic):
+        return show(value.tolist())
+    if isinstance(value, float):
+        return repr(float(f"{value:.6g}"))
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{show(key)}: {show(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        inside = ", ".join(map(show, value[:12])) + ", …" * (len(value) > 12)
+        return f"[{inside}]" if isinstance(value, list) else f"({inside})"
+    return textwrap.shorten(repr(value), 200)
+
+
+def same(given: Any, expected: Any) -> bool:
+    """Equal up to rounding; a list, a tuple and an array are all as good as each other."""
+    if isinstance(expected, Mapping):
+        keys_agree = isinstance(given, Mapping) and given.keys() == expected.keys()
+        return keys_agree and all(same(given[key], expected[key]) for key in expected)
+    if isinstance(expected, np.ndarray):
+        return same(given, expected.tolist())
+    if isinstance(expected, list | tuple):
+        listed = given.tolist() if isinstance(given, np.ndarray) else given
+        lengths_agree = isinstance(listed, list | tuple) and len(listed) == len(expected)
+        return lengths_agree and all(map(same, listed, expected))
+    if isinstance(given, np.ndarray | np.generic) and given.ndim == 0:
+        given = given.item()
+    return isinstance(given, int | float) and bool(np.isclose(given, expected, 1e-6, 1e-9))
+
+
+def untouched(answer: Any) -> bool:
+    """Whether the body is still `...`; of a class, whether that of `choose` is."""
+    function = getattr(answer, "choose", None) if isinstance(answer, type) else answer
+    if not inspect.isfunction(function):
+        return False
+    return all(
+        step.opname in ("RESUME", "NOP", "RETURN_VALUE")
+        or (step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None)
+        for step in dis.get_instructions(function)
+    )
+
+
+@dataclass
+class Exercise:
+    """An answer must return what `solution` returns on every case.
+
+    `mistakes` maps a diagnosis to a function that makes just that mistake. An answer that behaves
+    like one of them gets its diagnosis.
+    """
+
+    solution: Any
+    hint: str
+    cases: Sequence[dict[str, Any]] = ()
+    mistakes: Mapping[str, Any] = field(default_factory=dict)
+
+    def judge(self, answer: Any) -> str:
+        """Praise in one line, or raise `Wrong`."""
+        outcomes = [self.outcome(answer, case) for case in self.cases]
+        for case, outcome in zip(self.cases, outcomes, strict=True):
+            expected = self.expected(self.solution, case)
+            if not self.agree(outcome, expected):
+                lines = [
+                    f"  input:    {self.call_text(case)}",
+                    f"  returned: {self.describe(outcome)}",
+                    f"  expected: {self.describe(expected)}",
+                ]
+                raise Wrong("\n".join(lines + self._diagnosis(outcomes)))
+        return f"all {len(self.cases)} cases agree"
+
+    def _diagnosis(self, outcomes: list[Any]) -> list[str]:
+        if all(outcome is None for outcome in outcomes):
+            return ["  likely mistake: the function has no return statement"]
+        for name, mistake in self.mistakes.items():
+            symptoms = (self.expected(mistake, case) for case in self.cases)
+            if all(map(self.agree, outcomes, symptoms)):
+                return [f"  likely mistake: {name}"]
+        return []
+
+    def call(self, function: Function, case: dict[str, Any], *more: Any) -> Any:
+        try:
+            return function(*copy.deepcopy(list(case.values())), *more)
+        except Exception as error:  # A student's code may raise anything.
+            raise Wrong(
+                f"  input:    {self.call_text(case)}\n  raised:   {type(error).__name__}: {error}"
+            ) from None
+
+    def call_text(self, case: dict[str, Any]) -> str:
+        return ", ".join(f"{name}={show(value)}" for name, value in case.items())
+
+    def outcome(self, function: Function, case: dict[str, Any]) -> Any:
+        return self.call(function, case)
+
+    def expected(self, function: Function, case: dict[str, Any]) -> Any:
+        return self.outcome(function, case)
+
+    def agree(self, outcome: Any, expected: Any) -> bool:
+        return same(outcome, expected)
+
+    def describe(self, outcome: Any) -> str:
+        return show(outcome)
+
+
+@dataclass
+class RandomExercise(Exercise):
+    """The answer takes `rng` last and returns a random whole number. Only how often each number
+    comes up is judged, so it may draw its random numbers in any way."""
+
+    def outcome(self, function: Function, case: dict[str, Any], trials: int = TRIALS) -> Any:
+        rng = np.random.default_rng(trials)
+        drawn = [self.call(function, case, rng) for _ in range(trials)]
+        for value in drawn:
+            if isinstance(value, bool) or not isinstance(value, int | np.integer):
+                forgot = "\n  likely mistake: a return statement is missing" * (value is None)
+                raise Wrong(
+                    f"  input:    {self.call_text(case)}\n  returned: {show(value)}\n"
+                    f"  expected: a single int{forgot}"
+                )
+        values, counts = np.unique(drawn, return_counts=True)
+        return dict(zip(values.tolist(), (counts / trials).tolist(), strict=True))
+
+    def expected(self, function: Function, case: dict[str, Any]) -> Any:
+        return self.outcome(function, case, TRIALS + 1)  # Another count brings another seed.
+
+    def agree(self, outcome: Any, expected: Any) -> bool:
+        for value in outcome.keys() | expected.keys():
+            one, other = outcome.get(value, 0), expected.get(value, 0)
+            share = (one + other) / 2
+            if abs(one - other) > SURPRISE * np.sqrt(2 * share * (1 - share) / TRIALS):
+                return False
+        return True
+
+    def describe(self, outcome: Any) -> str:
+        shares = ", ".join(f"{value} ({share:.0%})" for value, share in outcome.items())
+        return f"over {TRIALS:,} calls, {shares}"

@@ -1,0 +1,91 @@
+"""The marks that all pictures share: a curve with its band, the exact answer, tidy axes."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from numpy.typing import ArrayLike
+
+from rlcore.plots.theme import EXACT, MARKERS
+
+CURVE = "curve"  # Lines with this id are the ones that a lab's pin button keeps.
+
+
+def curve(
+    ax: Axes, x: ArrayLike, mean: ArrayLike, sem: ArrayLike | None = None, **style: Any
+) -> None:
+    """A line, with a band of two standard errors. A few markers tell it apart without colour."""
+    x, mean = np.asarray(x), np.asarray(mean)
+    stagger = (MARKERS.index(style["marker"]) * 0.37 % 1) if style.get("marker") else 0
+    marked = np.unique(((np.arange(4) + 0.5 + stagger / 2) / 4.01 * len(x)).astype(int))
+    defaults = {"linewidth": 1.3, "markersize": 7, "markeredgecolor": "white", "zorder": 3}
+    (line,) = ax.plot(x, mean, gid=CURVE, **{**defaults, "markevery": list(marked), **style})
+    if sem is not None:
+        band(ax, x, mean - 2 * np.asarray(sem), mean + 2 * np.asarray(sem), color=line.get_color())
+
+
+def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, **style: Any) -> None:
+    ax.fill_between(x, low, high, **{"alpha": 0.22, "linewidth": 0, **style})
+
+
+def exact_line(ax: Axes, x: ArrayLike, y: ArrayLike, label: str = "", **style: Any) -> None:
+    """The exact answer, or the best possible, is always dashed."""
+    ax.plot(x, np.broadcast_to(y, np.shape(x)), label=label, **{**EXACT, **style})
+
+
+def exact_levels(ax: Axes, x: ArrayLike, y: ArrayLike, label: str, half: float = 0.42) -> None:
+    """A short dashed level at each x."""
+    ends = np.asarray(x)[:, None] + [-half, half, np.nan]
+    exact_line(ax, ends.ravel(), np.repeat(y, 3), label, linestyle=(0, (2.5, 1.2)), linewidth=1.8)
+
+
+def key(ax: Axes, label: str, **style: Any) -> None:
+    """A legend entry for marks that have no label of their own."""
+    ax.plot([], [], label=label, **{"linestyle": "none", "marker": "s", "markersize": 9, **style})
+
+
+def round_up(value: float) -> float:
+    """The next round number, so that an axis changes seldom as the data move."""
+    if not value > 0:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next(unit * step for step in (1, 1.5, 2, 3, 4, 6, 8, 10, 15) if unit * step >= value)
+
+
+def round_out(low: float, high: float) -> tuple[float, float]:
+    """Round limits that hold [low, high]."""
+    unit = round_up((high - low) / 10)
+    return unit * math.floor(low / unit - 0.2), unit * math.ceil(high / unit + 0.2)
+
+
+def plain(value: float, _: object = None) -> str:
+    """A number for a tick: 0.01, 300, 10k, 2M."""
+    size, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+    return f"{value / size:zg}{suffix}".replace("-", "−")
+
+
+def log_axis(ax: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    if axis.get_scale() != "log":
+        ax.set(**{f"{which}scale": "log"})
+    ax.set(**{f"{which}lim": (low, high)})
+    powers = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = np.outer(powers, [1, 3] if high / low <= 400 else [1]).ravel()
+    axis.set_ticks(ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)])
+    axis.set_major_formatter(FuncFormatter(plain))
+    axis.set_minor_locator(NullLocator())
+
+
+def percent_axis(ax: Axes, label: str, top: float = 1.02) -> None:
+    ax.set(ylim=(0, top), ylabel=label)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def named_axis(ax: Axes, names: list[Any], label: str) -> None:
+    """Categories along x, at 0, 1, 2 …"""
+    every = math.ceil(len(names) / 20)
+    ax.set_xticks(range(0, len(names), every), [str(name) for name in names[::every]])
+    ax.set(xlim=(-0.6, len(names) - 0.4), xlabel=label)
+    ax.xaxis.grid(False)

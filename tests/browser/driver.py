@@ -1,0 +1,161 @@
+"""A real JupyterLab on loopback, and a real Chromium to work it. The benchmarks use this too."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+CHROMIUM = os.environ.get("RLCORE_CHROMIUM") or next(
+    filter(None, map(shutil.which, BROWSERS)), None
+)
+OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+LAB_OPTIONS = ["--no-browser", "--allow-root", "--expose-app-in-browser", *OFFLINE]
+PATIENCE = 300_000  # ms
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, ready, **environment):
+    """Start a server with settings of its own, wait for the URL `ready`, and end it afterwards."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        folders = ("CONFIG", "DATA", "RUNTIME")
+        private = {f"JUPYTER_{name}_DIR": str(Path(home, name)) for name in folders}
+        log = Path(home, "log")
+        with log.open("wb") as sink:
+            env = os.environ | private | environment
+            server = psutil.Popen(command, env=env, stdout=sink, stderr=subprocess.STDOUT)
+        server.log = log
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            for _ in range(600):
+                with suppress(OSError):
+                    direct.open(ready, timeout=5).close()
+                    break
+                assert server.poll() is None, log.read_text(encoding="utf-8")
+                time.sleep(0.1)
+            else:
+                raise TimeoutError(log.read_text(encoding="utf-8"))
+            yield server
+        finally:
+            family = [server, *server.children(recursive=True)] if server.poll() is None else []
+            for process in family:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            psutil.wait_procs(family, timeout=5)
+
+
+@contextmanager
+def jupyterlab(folder, prefix="/", launcher=(sys.executable, "-m", "jupyterlab")):
+    port, token = free_port(), secrets.token_hex(16)
+    command = [*launcher, *LAB_OPTIONS, "--ip=127.0.0.1", f"--port={port}"]
+    command += [f"--ServerApp.root_dir={folder}", f"--ServerApp.base_url={prefix}"]
+    base = f"http://127.0.0.1:{port}{prefix}"
+    with serving(command, f"{base}api", JUPYTER_TOKEN=token) as server:
+        server.url = lambda name: f"{base}lab/tree/{name}?reset&token={token}"
+        yield server
+
+
+@contextmanager
+def browser_page():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.set_default_timeout(60_000)
+        yield page
+        browser.close()
+
+
+class Notebook:
+    """A notebook that is open in JupyterLab."""
+
+    def __init__(self, page, url):
+        self.page = page
+        page.goto(url)
+        self.wait_for_kernel()
+        self.labs = page.locator(".rlcore-lab")
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
+            """() => {
+                const panel = window.jupyterapp?.shell.currentWidget;
+                const kernel = panel?.sessionContext?.session?.kernel;
+                return kernel?.connectionStatus === 'connected' && kernel.status === 'idle';
+            }"""
+        )
+
+    def command(self, name, **arguments):
+        script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        self.wait_for_kernel()
+
+    def lab(self, name):
+        """The lab that the function of this name makes."""
+        self.page.evaluate(
+            """async name => {
+                const book = window.jupyterapp.shell.currentWidget.content;
+                const index = book.widgets.findIndex(
+                    cell => cell.model.sharedModel.getSource().includes(`def ${name}(`));
+                book.activeCellIndex = index;
+                await book.scrollToItem(index, 'end');
+            }""",
+            name,
+        )
+        return LabView(self.page.locator(".jp-Cell.jp-mod-active .rlcore-lab"))
+
+
+class LabView:
+    def __init__(self, root):
+        self.root, self.page = root, root.page
+        self.handles = root.locator(".noUi-handle")
+        root.locator("img").wait_for()
+        root.evaluate("lab => lab.scrollIntoView({block: 'center'})")
+
+    def look(self):
+        """The pixels and the headline."""
+        return self.root.locator("img").screenshot(), self.root.locator("code").inner_text()
+
+    def changed_by(self, action):
+        """Act, and wait for a new, settled picture."""
+        image = self.root.locator("img").element_handle()
+        before = image.get_attribute("src")
+        action()
+        self.page.wait_for_function("([img, old]) => img.src !== old", arg=[image, before])
+        calm = 0
+        while calm < 4:
+            self.page.wait_for_timeout(100)
+            calm = 0 if "running" in self.root.inner_text() else calm + 1
+        return self.look()
+
+    def drag(self, index, share):
+        """Drag a slider with the mouse, to a share of its length."""
+        handle = self.handles.nth(index).bounding_box()
+        track = self.root.locator(".noUi-base").nth(index).bounding_box()
+        y = handle["y"] + handle["height"] / 2
+        self.page.mouse.move(handle["x"] + handle["width"] / 2, y)
+        self.page.mouse.down()
+        self.page.mouse.move(track["x"] + share * track["width"], y, steps=8)

@@ -1,0 +1,191 @@
+"""Lesson 01's claims, and its plain loops against the fast agents."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from rlcore.bandits import (
+    UCB,
+    EpsilonGreedy,
+    GaussianBandit,
+    GradientBandit,
+    parameter_study,
+    simulate,
+    trace,
+)
+from rlcore.estimates import Estimate
+from tests.support import (
+    SEEDS,
+    assert_above,
+    assert_beats,
+    assert_near,
+    assert_positive,
+    definitions,
+    quoted,
+    stretch,
+)
+
+says = quoted(1)
+over_seeds = pytest.mark.parametrize("seed", SEEDS)
+
+
+def play(agent, seed, steps=1000, **problem):
+    return simulate(GaussianBandit(**problem), agent, steps=steps, seed=seed)
+
+
+@cache
+def drifted(kind, arguments, seed, drift=0.01):
+    problem = GaussianBandit(spread=0, drift=drift)
+    return simulate(problem, kind(*arguments), steps=10_000, runs=400, seed=seed)
+
+
+def assert_ends_on_best(result, share):
+    assert_near(stretch(result.optimal), share, rounding=0.005)
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "setting"),
+    [
+        ("simple_bandit", EpsilonGreedy(0.2), 0.2),
+        ("ucb_bandit", UCB(1.5), 1.5),
+        ("gradient_bandit", GradientBandit(0.3), 0.3),
+    ],
+)
+def test_a_plain_loop_learns_what_the_fast_agent_does(name, agent, setting):
+    loop, values, rng = definitions(1)[name], [1.0, 0.5, 1.5], np.random.default_rng(0)
+    slow = np.array(
+        [loop(lambda a: rng.normal(values[a]), 3, 60, setting, rng) for _ in range(800)]
+    )
+    fast = simulate(GaussianBandit(values=values), agent, steps=60, runs=20_000).agent
+    tables = (
+        fast.preferences if name == "gradient_bandit" else np.vstack([fast.values, fast.counts])
+    )
+    for plain, vectorized in zip(slow.reshape(800, -1).T, tables, strict=True):
+        target = Estimate.of(vectorized)
+        assert_near(Estimate.of(plain), target.mean, truth_sem=target.sem)
+
+
+@over_seeds
+def test_greedy_usually_tries_one_arm(seed):
+    says("Usually just one.")
+    counts = play(EpsilonGreedy(0), seed, 500, values=[1.0, 0.5, 1.5]).agent.counts
+    assert_positive(((counts > 0).sum(axis=0) == 1) - 0.5)
+
+
+@over_seeds
+def test_the_testbed(seed):
+    says("about 1.0, where about 1.54", "about a third", "by step 10,000", "it earns 0", "91\\%")
+    greedy, rare, often, always = (play(EpsilonGreedy(e), seed) for e in (0, 0.01, 0.1, 1))
+    assert_near(stretch(greedy.reward), 1.0, rounding=0.05)
+    assert_near(Estimate.of(greedy.problem.best), 1.54, rounding=0.005)
+    assert_near(greedy.optimal[-1], 1 / 3, rounding=0.03)
+    assert_beats(often, rare)
+    assert_beats(rare, greedy)
+    assert_near(always.mean_reward, 0)
+    assert_beats(*(play(EpsilonGreedy(e), seed, 10_000) for e in (0.01, 0.1)))
+    assert_near(play(EpsilonGreedy(0.1), seed, 2000, noise=0).optimal[-1], 0.91)
+
+
+@over_seeds
+def test_noise_and_the_lead_of_exploring(seed):
+    says("about 0.5 with no noise, 0.3 at σ = 1 and 0.2 at σ = 3", "about 0.15 a step")
+
+    def lead(noise, initial):
+        agents = EpsilonGreedy(0.1, initial=initial), EpsilonGreedy(0, initial=initial)
+        return np.subtract(*(play(agent, seed, noise=noise).run_rewards for agent in agents))
+
+    for noise, expected in (0, 0.5), (1, 0.3), (3, 0.2):
+        assert_near(Estimate.of(lead(noise, 0)), expected, rounding=0.05)
+    assert_near(Estimate.of(lead(0, 5)), -0.15, rounding=0.005)
+    assert_positive(-lead(1, 5))
+    assert_positive(lead(3, 5))
+
+
+@over_seeds
+def test_tracking(seed):
+    says("about 45% of the time, and α = 0.1 about 76%", "Faster drift favours a larger α")
+    good = drifted(EpsilonGreedy, (0.1, 0.1), seed)
+    assert_ends_on_best(good, 0.76)
+    assert_ends_on_best(drifted(EpsilonGreedy, (0.1,), seed), 0.45)
+    for alpha in (0.002, 0.5, 1):
+        assert_beats(good, drifted(EpsilonGreedy, (0.1, alpha), seed))
+    assert_beats(*(drifted(EpsilonGreedy, (0.1, alpha), seed, 0.1) for alpha in (0.5, 0.1)))
+
+
+@over_seeds
+def test_optimism(seed):
+    says("about 86% of the time, against 76%", "(1.45 against 1.30)", "is a disaster")
+    book, slides, gloomy = (play(EpsilonGreedy(0, 0.1, q), seed) for q in (5, 1, -2))
+    realist = play(EpsilonGreedy(0.1, 0.1), seed)
+    assert_above(realist.reward[50], book.reward[50])
+    assert_ends_on_best(book, 0.86)
+    assert_ends_on_best(realist, 0.76)
+    assert_near(slides.mean_reward, 1.45, rounding=0.005)
+    assert_near(book.mean_reward, 1.30, rounding=0.005)
+    assert play(EpsilonGreedy(0, 0.01, 5), seed).agent.values.mean() > 1.54
+    assert ((gloomy.agent.counts > 0).sum(axis=0) == 1).mean() > 0.9
+
+
+@over_seeds
+def test_optimism_and_ucb_fail_under_drift(seed):
+    says("There is none.", "about half of the time", "at step 1000", "a constant α helps a little")
+    steady = drifted(EpsilonGreedy, (0.1, 0.1), seed)
+    optimists = [drifted(EpsilonGreedy, (0, 0.1, q), seed) for q in (0, 5, 10)]
+    ucb, forgetful = drifted(UCB, (2,), seed), drifted(UCB, (2, 0.1), seed)
+    for loser in (*optimists, ucb, forgetful):
+        assert_above(stretch(steady.optimal), stretch(loser.optimal))
+    for stalled in (optimists[1], ucb):
+        assert_ends_on_best(stalled, 0.5)
+        early, rival = stretch(stalled.optimal, 900, 1100), stretch(steady.optimal, 900, 1100)
+        assert early.mean > rival.mean - 2 * np.hypot(early.sem, rival.sem)
+    assert_beats(forgetful, ucb)
+
+
+@over_seeds
+def test_ucb(seed):
+    says("earns about 1.1", "falls to about 0.9", "about 1.39 a step against 1.30", "about 1.48")
+    one, two, five = (play(UCB(c), seed) for c in (1, 2, 5))
+    for step, reward in (10, 0.0), (11, 1.1), (12, 0.9):
+        assert_near(two.reward[step - 1], reward, rounding=0.05)
+    assert_above(two.reward[10], two.reward[11])
+    assert_above(two.reward[11], five.reward[11])
+    assert_near(two.mean_reward, 1.39, rounding=0.005)
+    assert_near(one.mean_reward, 1.48, rounding=0.005)
+    assert_beats(play(EpsilonGreedy(0.1), seed), five)
+    assert (two.agent.bonus.argmin(axis=0) == two.problem.q_star.argmax(axis=0)).mean() > 0.8
+    run = trace(GaussianBandit(), UCB(2), seed=seed).memory
+    assert np.ptp(run["values"][-1] + run["bonus"][-1]) < np.ptp(run["values"][-1]) / 2
+
+
+@over_seeds
+def test_the_baseline(seed):
+    says("about 85% of the time", "about 49%", "hardly matters", "learns faster at first")
+    shifted, centred = (play(GradientBandit(0.1), seed, mean=mean) for mean in (4, 0))
+    assert shifted.optimal.mean == pytest.approx(centred.optimal.mean, abs=0.002)
+    assert_ends_on_best(shifted, 0.85)
+    assert_ends_on_best(play(GradientBandit(0.1, False), seed, mean=4), 0.49)
+    assert (
+        abs(play(GradientBandit(0.1, False), seed).mean_reward.mean - centred.mean_reward.mean)
+        < 0.02
+    )
+    hasty = play(GradientBandit(0.4), seed, mean=4)
+    assert_above(hasty.optimal[50], shifted.optimal[50])
+    assert_above(shifted.optimal[-1], hasty.optimal[-1])
+
+
+@over_seeds
+def test_the_parameter_study(seed):
+    says("upside-down U", "UCB comes first, optimism close behind, then the gradient bandit")
+    families = [
+        [UCB(2.0**p) for p in range(-4, 3)],
+        [EpsilonGreedy(0, 0.1, 2.0**p) for p in range(-2, 3)],
+        [GradientBandit(2.0**p) for p in range(-5, 3)],
+        [EpsilonGreedy(2.0**p) for p in range(-7, -1)],
+    ]
+    peaks = []
+    for agents in families:
+        rewards = parameter_study(GaussianBandit(), agents, seed=seed)["reward"]
+        assert 0 < rewards.argmax() < len(agents) - 1
+        peaks.append(rewards.max())
+    assert peaks == sorted(peaks, reverse=True)

@@ -1,0 +1,73 @@
+"""Helpers that several test files share."""
+
+import ast
+from pathlib import Path
+
+import nbformat
+import numpy as np
+
+from rlcore.estimates import Estimate
+
+ROOT = Path(__file__).parents[1]
+LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+SEEDS = (0, 1, 2)
+
+
+def assert_near(estimate, truth, *, truth_sem=0.0, rounding=0.0):
+    """Within four standard errors; `rounding` is half a unit in the last digit that is quoted."""
+    margin = 4 * np.hypot(estimate.sem, truth_sem) + rounding
+    assert abs(estimate.mean - truth) <= margin, f"{estimate} is not {truth} ± {margin:.2g}"
+
+
+def assert_positive(samples):
+    """The mean of independent samples is more than two standard errors above 0."""
+    lead = Estimate.of(samples)
+    assert lead.mean > 2 * lead.sem, f"{lead} is not clearly positive"
+
+
+def assert_beats(winner, loser):
+    """Both met the same problems, so their runs are compared in pairs."""
+    assert_positive(winner.run_rewards - loser.run_rewards)
+
+
+def assert_above(higher, lower):
+    assert higher.mean - lower.mean > 2 * np.hypot(higher.sem, lower.sem), f"{higher}, {lower}"
+
+
+def assert_frequencies(draws, probabilities):
+    probabilities = np.asarray(probabilities, dtype=float)
+    shares = np.bincount(draws, minlength=len(probabilities)) / len(draws)
+    margin = 4 * np.sqrt(probabilities * (1 - probabilities) / len(draws))
+    assert (abs(shares - probabilities) <= margin).all(), f"{shares} is not {probabilities}"
+
+
+def stretch(curve, start=-100, stop=None):
+    """The mean of some steps. Its error is at most the mean of theirs."""
+    return Estimate(curve.mean[start:stop].mean(), curve.sem[start:stop].mean())
+
+
+def lesson(number):
+    return nbformat.read(LESSONS[number - 1], as_version=4)
+
+
+def definitions(number):
+    """A lesson's imports, plain functions and classes, without running its experiments."""
+    namespace = {}
+    for cell in lesson(number).cells:
+        for node in ast.parse(cell.source).body if cell.cell_type == "code" else ():
+            plain = isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.decorator_list
+            if plain or isinstance(node, ast.Import | ast.ImportFrom):
+                exec(compile(ast.Module([node], []), "lesson", "exec"), namespace)
+    return namespace
+
+
+def quoted(number):
+    """A function that fails unless the lesson's prose holds a phrase, so that a claim cannot be
+    reworded without a look at its test."""
+    prose = "\n".join(cell.source for cell in lesson(number).cells if cell.cell_type == "markdown")
+
+    def says(*phrases):
+        for phrase in phrases:
+            assert phrase in prose, f"lesson {number} no longer says: {phrase}"
+
+    return says

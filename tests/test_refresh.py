@@ -1,0 +1,66 @@
+import shutil
+import subprocess
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from rlcore.cli import main
+
+LAB = """
+from rlcore.bandits import GaussianBandit, UCB
+from rlcore.labs import race
+@race(GaussianBandit(), steps=20, runs=20, c=(0, 3))
+def agents(c=1): return [UCB(c)]
+"""
+
+
+def commit(folder):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for command in (["init"], ["add", "."], [*author, "commit", "--allow-empty", "-m", "Save"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+
+
+def written(folder, source):
+    nbformat.write(new_notebook(cells=[new_code_cell(source)]), folder / "lesson.ipynb")
+    return folder / "lesson.ipynb"
+
+
+def test_outputs_are_stored_clean_and_a_second_run_changes_nothing(tmp_path):
+    path = written(tmp_path, LAB)
+    commit(tmp_path)
+    assert main(["refresh", str(path)]) == 0
+    first = path.read_bytes()
+    assert b"image/png" in first
+    assert b"widget" not in first
+    commit(tmp_path)
+    assert main(["refresh", str(path)]) == 0
+    assert path.read_bytes() == first
+
+
+@pytest.mark.parametrize("state", ["outside git", "untracked", "edited", "staged"])
+def test_uncommitted_work_is_kept_unless_forced(state, tmp_path, capsys):
+    if state in ("edited", "staged"):
+        written(tmp_path, "1")
+    if state != "outside git":
+        commit(tmp_path)
+    path = written(tmp_path, "6 * 7")
+    if state == "staged":
+        subprocess.run(["git", "add", "."], cwd=tmp_path, check=True)
+    before = path.read_bytes()
+    assert main(["refresh", str(path)]) == 1
+    assert "--force" in capsys.readouterr().err
+    assert path.read_bytes() == before
+    assert main(["refresh", "--force", str(path)]) == 0
+    assert nbformat.read(path, 4).cells[0].outputs[0].data["text/plain"] == "42"
+
+
+@pytest.mark.parametrize("source", ["1 / 0", LAB.replace("UCB(c)", "UCB(1 / 0)")])
+def test_a_notebook_that_fails_is_kept(source, tmp_path, capsys):
+    path = written(tmp_path, source)
+    before = path.read_bytes()
+    assert main(["refresh", "--force", str(path)]) == 1
+    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert path.read_bytes() == before
