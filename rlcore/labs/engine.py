@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
+from traitlets import Unicode
 
 from rlcore import _checks
 from rlcore.labs.canvas import GHOST_MARKERS, Canvas, Ghost
@@ -27,6 +28,12 @@ FIRST_SLICE = 0.02  # seconds of work before the first picture
 PAUSE = 0.02  # then a pause, in which a hand that is still moving can cancel the rest
 SLICE = 0.03  # seconds of work between looks at the controls
 REDRAW = 0.3  # seconds between pictures while refining
+
+
+class _Image(widgets.Image):  # type: ignore[misc]
+    # The browser's side of ipywidgets 8.1 reads this before it sets a tooltip, and fails without
+    # it. The tooltip is the only text that an Image can offer to a screen reader.
+    description = Unicode("").tag(sync=True)
 
 
 class Lab:
@@ -76,7 +83,7 @@ class Lab:
             text: button(text, partial(self._set, settings), button_style="info")
             for text, settings in self._presets.items()
         }
-        self.image = widgets.Image(format="png", layout={"width": "100%", "margin": "2px 0"})
+        self.image = _Image(format="png", layout={"width": "100%", "margin": "2px 0"})
         self.headline = widgets.HTML()
         self.status = widgets.Label(layout={"margin": "2px 1em"})
         wrap = {"flex_flow": "row wrap"}

@@ -14,12 +14,20 @@ CURVE = "curve"  # Lines with this id are the ones that a lab's pin button keeps
 
 
 def curve(
-    ax: Axes, x: ArrayLike, mean: ArrayLike, sem: ArrayLike | None = None, **style: Any
+    ax: Axes,
+    x: ArrayLike,
+    mean: ArrayLike,
+    sem: ArrayLike | None = None,
+    *,
+    spaced_by_x: bool = False,
+    **style: Any,
 ) -> None:
     """A line, with a band of two standard errors. A few markers tell it apart without colour."""
     x, mean = np.asarray(x), np.asarray(mean)
     stagger = (MARKERS.index(style["marker"]) * 0.37 % 1) if style.get("marker") else 0
-    marked = np.unique(((np.arange(4) + 0.5 + stagger / 2) / 4.01 * len(x)).astype(int))
+    places = x if spaced_by_x else np.arange(len(x))
+    wanted = places[0] + (np.arange(4) + 0.3 + 0.6 * stagger) / 4 * (places[-1] - places[0])
+    marked = np.unique(np.searchsorted(places, wanted))
     defaults = {"linewidth": 1.3, "markersize": 7, "markeredgecolor": "white", "zorder": 3}
     (line,) = ax.plot(x, mean, gid=CURVE, **{**defaults, "markevery": list(marked), **style})
     if sem is not None:

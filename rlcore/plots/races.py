@@ -47,7 +47,7 @@ def _reward(ax: Axes, rivals: list[Rival], steps: int) -> None:
     span = high - low
     for rival in rivals:
         x, mean, sem = _points(rival.result.reward, steps, span)
-        marks.curve(ax, x, mean, sem, **rival.style)
+        marks.curve(ax, x, mean, sem, spaced_by_x=True, **rival.style)
         low, high = min(low, mean.min()), max(high, mean.max())
     x, best, _ = _points(Curve(longest.best, np.ones(len(longest.best))), steps, span=0)
     marks.exact_line(ax, x, best, "best possible")
@@ -56,7 +56,9 @@ def _reward(ax: Axes, rivals: list[Rival], steps: int) -> None:
 
 def _optimal(ax: Axes, rivals: list[Rival], steps: int) -> None:
     for rival in rivals:
-        marks.curve(ax, *_points(rival.result.optimal, steps, span=1), **rival.style)
+        marks.curve(
+            ax, *_points(rival.result.optimal, steps, span=1), spaced_by_x=True, **rival.style
+        )
     marks.exact_line(ax, [0, steps], 1.0, "best possible")
     marks.percent_axis(ax, "runs on a best arm")
     ax.set(xlim=(0, steps), xlabel="step")
@@ -113,7 +115,7 @@ def _rivals(results: Results) -> list[Rival]:
     labels = names or [result.agent.label for result in listed]
     styles = family_styles(result.agent.family for result in listed)
     return [
-        Rival(result, {**style, "label": label + "′" * labels[:index].count(label)})
+        Rival(result, {**style, "label": label + " (again)" * labels[:index].count(label)})
         for index, (result, style, label) in enumerate(zip(listed, styles, labels, strict=True))
     ]
 

@@ -24,7 +24,6 @@ OFFLINE = [
     "--LabApp.extension_manager=readonly",
 ]
 LAB_OPTIONS = ["--no-browser", "--allow-root", "--expose-app-in-browser", *OFFLINE]
-PATIENCE = 300_000  # ms
 
 
 def free_port():
@@ -39,6 +38,9 @@ def serving(command, ready, **environment):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         folders = ("CONFIG", "DATA", "RUNTIME")
         private = {f"JUPYTER_{name}_DIR": str(Path(home, name)) for name in folders}
+        news = Path(home, "CONFIG/lab/user-settings/@jupyterlab/apputils-extension")
+        news.mkdir(parents=True)
+        (news / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
         log = Path(home, "log")
         with log.open("wb") as sink:
             env = os.environ | private | environment
@@ -113,6 +115,18 @@ class Notebook:
         self.command("notebook:run-all-cells")
         self.wait_for_kernel()
 
+    def append_and_run(self, source):
+        self.page.evaluate(
+            """source => {
+                const book = window.jupyterapp.shell.currentWidget.content;
+                book.model.sharedModel.addCell({cell_type: 'code', source});
+                book.activeCellIndex = book.widgets.length - 1;
+            }""",
+            source,
+        )
+        self.command("notebook:run-cell")
+        self.wait_for_kernel()
+
     def lab(self, name):
         """The lab that the function of this name makes."""
         self.page.evaluate(
@@ -145,11 +159,14 @@ class LabView:
         before = image.get_attribute("src")
         action()
         self.page.wait_for_function("([img, old]) => img.src !== old", arg=[image, before])
+        self.wait_until_settled()
+        return self.look()
+
+    def wait_until_settled(self):
         calm = 0
         while calm < 4:
             self.page.wait_for_timeout(100)
             calm = 0 if "running" in self.root.inner_text() else calm + 1
-        return self.look()
 
     def drag(self, index, share):
         """Drag a slider with the mouse, to a share of its length."""

@@ -153,6 +153,7 @@ def test_ucb(seed):
     assert_near(two.mean_reward, 1.39, rounding=0.005)
     assert_near(one.mean_reward, 1.48, rounding=0.005)
     assert_beats(play(EpsilonGreedy(0.1), seed), five)
+    assert_beats(play(UCB(0), seed), play(EpsilonGreedy(0.1), seed))
     assert (two.agent.bonus.argmin(axis=0) == two.problem.q_star.argmax(axis=0)).mean() > 0.8
     run = trace(GaussianBandit(), UCB(2), seed=seed).memory
     assert np.ptp(run["values"][-1] + run["bonus"][-1]) < np.ptp(run["values"][-1]) / 2

@@ -1,0 +1,40 @@
+"""What a careful person would write first, with no tuning. Our speeds are ratios to these."""
+
+import numpy as np
+
+
+def vectorized_testbed(rule, runs=2000, steps=1000, k=10):
+    """A row for each run, float64, and a random number for each arm to break ties. It keeps only
+    the mean reward and the optimal share: no regret, and no errors."""
+    rng, run = np.random.default_rng(0), np.arange(runs)
+    q_star = rng.normal(size=(runs, k))
+    best_arm = q_star.argmax(axis=1)
+    learned, pulls = np.zeros((2, runs, k))
+    average, curves = np.zeros(runs), np.zeros((steps, 2))
+
+    def greedy(scores):
+        is_best = scores == scores.max(axis=1, keepdims=True)
+        return (is_best * rng.random((runs, k))).argmax(axis=1)
+
+    for t in range(1, steps + 1):
+        if rule == "ε-greedy":
+            arm = greedy(learned)
+            arm = np.where(rng.random(runs) < 0.1, rng.integers(k, size=runs), arm)
+        elif rule == "UCB":
+            upper = learned + 2 * np.sqrt(np.log(t) / np.maximum(pulls, 1))
+            arm = greedy(np.where(pulls == 0, np.inf, upper))
+        else:
+            odds = np.exp(learned - learned.max(axis=1, keepdims=True))
+            pi = odds / odds.sum(axis=1, keepdims=True)
+            arm = (pi.cumsum(axis=1)[:, :-1] < rng.random((runs, 1))).sum(axis=1)
+        paid = q_star[run, arm] + rng.normal(size=runs)
+        if rule == "gradient":
+            average += (paid - average) / t
+            slope = -pi
+            slope[run, arm] += 1
+            learned += 0.1 * (paid - average)[:, None] * slope
+        else:
+            pulls[run, arm] += 1
+            learned[run, arm] += (paid - learned[run, arm]) / pulls[run, arm]
+        curves[t - 1] = paid.mean(), (arm == best_arm).mean()
+    return curves
