@@ -6,7 +6,16 @@ from functools import partial
 import numpy as np
 
 from benchmarks import yardsticks
-from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit, GradientBandit, simulate
+from rlcore.bandits import (
+    UCB,
+    BernoulliBandit,
+    BetaThompson,
+    EpsilonGreedy,
+    GaussianBandit,
+    GradientBandit,
+    simulate,
+)
+from rlcore.contextual import LinearBandit, LinearThompson, LinUCB
 from tests.support import definitions
 
 
@@ -27,6 +36,33 @@ def report(what, ours, ratio, *, at_least=None, at_most=None):
     print(f"| {what} | {ours} | {ratio:,.3g}× | {target}{'' if met else ' MISSED'} |", flush=True)
 
 
+def scaling(what, call, **size):
+    """One large call against ten small ones: timings of equal length meet equal noise."""
+    ((name, small),) = size.items()
+    ten, large = seconds(
+        lambda: [call(**size) and None for _ in range(10)], partial(call, **{name: 10 * small})
+    )
+    report(f"{what}: time for 10× the {name}", f"{large:.2f} s", 10 * large / ten, at_most=12)
+
+
+def thompson():
+    problem = BernoulliBandit(k=10)
+    ours, floor = seconds(partial(simulate, problem, BetaThompson()), yardsticks.beta_draws)
+    report("`BetaThompson`: time over its Beta draws", f"{ours:.2f} s", ours / floor, at_most=1.4)
+
+
+def contextual():
+    play = partial(simulate, LinearBandit(k=10, features=10), steps=1000, runs=100)
+    ucb, sampling, mabwiser = seconds(
+        partial(play, LinUCB()), partial(play, LinearThompson()), yardsticks.mabwiser_linucb
+    )
+    ratio = (mabwiser / 300) / (ucb / 100_000)
+    report("LinUCB: speed over MABWiser, per run-step", f"{10 * ucb:.2f} µs", ratio, at_least=300)
+    report(
+        "linear Thompson: time over LinUCB", f"{10 * sampling:.2f} µs", sampling / ucb, at_most=2
+    )
+
+
 def bandits():
     loops, rng = definitions(1), np.random.default_rng(0)
     q_star = rng.normal(size=10)
@@ -45,12 +81,11 @@ def bandits():
         )
         report(f"{name}: speed over the lesson's loop", f"{ours:.2f} s", 2000 * one_run / ours)
     play = partial(simulate, GaussianBandit(), EpsilonGreedy(0.1))
-    base, runs, steps = seconds(play, partial(play, runs=20_000), partial(play, steps=10_000))
-    report("time for 10× the runs", f"{runs:.2f} s", runs / base, at_most=12)
-    report("time for 10× the steps", f"{steps:.2f} s", steps / base, at_most=12)
+    scaling("ε-greedy", play, runs=2000)
+    scaling("ε-greedy", play, steps=1000)
 
 
-PARTS = {1: bandits}
+PARTS = {1: bandits, 2: thompson, 3: contextual}
 
 
 def main(lessons):

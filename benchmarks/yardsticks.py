@@ -38,3 +38,24 @@ def vectorized_testbed(rule, runs=2000, steps=1000, k=10):
             learned[run, arm] += (paid - learned[run, arm]) / pulls[run, arm]
         curves[t - 1] = paid.mean(), (arm == best_arm).mean()
     return curves
+
+
+def beta_draws(runs=2000, steps=1000, k=10):
+    """Nothing but the draws that Thompson sampling needs."""
+    rng = np.random.default_rng(0)
+    counts = rng.integers(2, 51, size=(2, runs, k)).astype(float)
+    for _ in range(steps):
+        rng.beta(*counts)
+
+
+def mabwiser_linucb(steps=300, k=10, features=10):
+    """One online run: predict, then partial_fit, at every step."""
+    from mabwiser.mab import MAB, LearningPolicy
+
+    rng, arms = np.random.default_rng(0), list(range(k))
+    truth = rng.normal(size=(k, features))
+    bandit = MAB(arms, LearningPolicy.LinUCB(alpha=1.0), seed=0)
+    bandit.fit(arms, np.zeros(k), np.zeros((k, features)))
+    for x in rng.normal(size=(steps, 1, features)):
+        arm = bandit.predict(x)
+        bandit.partial_fit([arm], [x[0] @ truth[arm] + rng.normal()], x)

@@ -34,6 +34,14 @@ def assert_above(higher, lower):
     assert higher.mean - lower.mean > 2 * np.hypot(higher.sem, lower.sem), f"{higher}, {lower}"
 
 
+def assert_same_means(slow, fast):
+    """Two sets of runs, a row for each, agree in the mean of everything that they hold."""
+    columns = (np.reshape(runs, (len(runs), -1)).T for runs in (slow, fast))
+    for plain, vectorized in zip(*columns, strict=True):
+        target = Estimate.of(vectorized)
+        assert_near(Estimate.of(plain), target.mean, truth_sem=target.sem)
+
+
 def assert_frequencies(draws, probabilities):
     probabilities = np.asarray(probabilities, dtype=float)
     shares = np.bincount(draws, minlength=len(probabilities)) / len(draws)

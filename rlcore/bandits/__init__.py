@@ -4,15 +4,19 @@ from rlcore.bandits.agents import UCB, EpsilonGreedy, GradientBandit, Softmax
 from rlcore.bandits.closeup import Trace, trace
 from rlcore.bandits.interface import Agent, Problem, Setting, SimpleAgent
 from rlcore.bandits.problems import BernoulliBandit, GaussianBandit
+from rlcore.bandits.regret import lai_robbins
 from rlcore.bandits.simulation import Result, simulate
 from rlcore.bandits.study import parameter_study
+from rlcore.bandits.thompson import BetaThompson, GaussianThompson
 
 __all__ = [
     "UCB",
     "Agent",
     "BernoulliBandit",
+    "BetaThompson",
     "EpsilonGreedy",
     "GaussianBandit",
+    "GaussianThompson",
     "GradientBandit",
     "Problem",
     "Result",
@@ -20,6 +24,7 @@ __all__ = [
     "SimpleAgent",
     "Softmax",
     "Trace",
+    "lai_robbins",
     "parameter_study",
     "simulate",
     "trace",

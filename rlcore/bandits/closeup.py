@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlcore import _checks, _jobs
-from rlcore.bandits.interface import MAX_MEMORY, AnyAgent, Context, Problem
+from rlcore.bandits.interface import MAX_MEMORY, Agent, AnyAgent, Context, Problem
 from rlcore.bandits.simulation import Simulation
 from rlcore.batch import Floats, Ints
 
@@ -23,6 +23,8 @@ class Trace:
     q_star: Floats
     contexts: Context | None
     memory: dict[str, NDArray[Any]]  # the agent's arrays as it chose, before that step's reward
+    agent: Agent  # the copy that played, after the last step
+    problem: Problem  # the copy that was played
 
 
 class _Tracing:
@@ -56,7 +58,15 @@ class _Tracing:
     def result(self) -> Trace:
         seen = {name: rows[: self.done] for name, rows in self.seen.items()}
         memory = {name: rows[: self.done] for name, rows in self.memory.items()}
-        return Trace(seen["actions"], seen["rewards"], seen["q_star"], seen.get("contexts"), memory)
+        return Trace(
+            seen["actions"],
+            seen["rewards"],
+            seen["q_star"],
+            seen.get("contexts"),
+            memory,
+            self.simulation.agent,
+            self.simulation.problem,
+        )
 
 
 def trace(problem: Problem, agent: AnyAgent, *, steps: int = 1000, seed: int | None = 0) -> Trace:

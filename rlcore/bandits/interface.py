@@ -86,6 +86,10 @@ class Agent(_Player, ABC):
     def update(self, actions: Ints, rewards: Floats) -> None:
         """Learn from each run's reward."""
 
+    def instruct(self, q_star: Floats) -> None:
+        """Be told every arm's value. That is instructive feedback, which no bandit agent uses; it
+        is here so that a supervised learner can stand beside them."""
+
     def memory(self) -> dict[str, NDArray[Any]]:
         """The agent's arrays, by name."""
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

@@ -101,6 +101,7 @@ class Simulation:
         )
         self.done += 1
         self.agent.update(actions, rewards)
+        self.agent.instruct(self.problem.q_star)
         return rewards
 
     def advance(self) -> None:

@@ -5,11 +5,13 @@ import re
 from typing import Any
 
 from rlcore import _checks
-from rlcore.exercises import bandits
+from rlcore.exercises import bandits, contextual, thompson
 from rlcore.exercises.exercise import Exercise, Wrong, untouched
 
 EXERCISES: dict[str, Exercise] = {
-    exercise.solution.__name__: exercise for lesson in (bandits,) for exercise in lesson.EXERCISES
+    exercise.solution.__name__: exercise
+    for lesson in (bandits, thompson, contextual)
+    for exercise in lesson.EXERCISES
 }
 
 _TYPE = (

@@ -6,6 +6,7 @@ import inspect
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -36,20 +37,20 @@ def show(value: Any) -> str:
     return textwrap.shorten(repr(value), 200)
 
 
-def same(given: Any, expected: Any) -> bool:
+def same(given: Any, expected: Any, tolerance: float) -> bool:
     """Equal up to rounding; a list, a tuple and an array are all as good as each other."""
     if isinstance(expected, Mapping):
         keys_agree = isinstance(given, Mapping) and given.keys() == expected.keys()
-        return keys_agree and all(same(given[key], expected[key]) for key in expected)
+        return keys_agree and all(same(given[key], expected[key], tolerance) for key in expected)
     if isinstance(expected, np.ndarray):
-        return same(given, expected.tolist())
+        return same(given, expected.tolist(), tolerance)
     if isinstance(expected, list | tuple):
         listed = given.tolist() if isinstance(given, np.ndarray) else given
         lengths_agree = isinstance(listed, list | tuple) and len(listed) == len(expected)
-        return lengths_agree and all(map(same, listed, expected))
+        return lengths_agree and all(map(same, listed, expected, repeat(tolerance)))
     if isinstance(given, np.ndarray | np.generic) and given.ndim == 0:
         given = given.item()
-    return isinstance(given, int | float) and bool(np.isclose(given, expected, 1e-6, 1e-9))
+    return isinstance(given, int | float) and bool(np.isclose(given, expected, 1e-6, tolerance))
 
 
 def untouched(answer: Any) -> bool:
@@ -76,6 +77,7 @@ class Exercise:
     hint: str
     cases: Sequence[dict[str, Any]] = ()
     mistakes: Mapping[str, Any] = field(default_factory=dict)
+    tolerance: float = 1e-9  # more for an answer that is itself an estimate
 
     def judge(self, answer: Any) -> str:
         """Praise in one line, or raise `Wrong`."""
@@ -118,7 +120,7 @@ class Exercise:
         return self.outcome(function, case)
 
     def agree(self, outcome: Any, expected: Any) -> bool:
-        return same(outcome, expected)
+        return same(outcome, expected, self.tolerance)
 
     def describe(self, outcome: Any) -> str:
         return show(outcome)

@@ -27,7 +27,7 @@ Presets = Mapping[str, Settings]
 FIRST_SLICE = 0.02  # seconds of work before the first picture
 PAUSE = 0.02  # then a pause, in which a hand that is still moving can cancel the rest
 SLICE = 0.03  # seconds of work between looks at the controls
-REDRAW = 0.3  # seconds between pictures while refining
+REDRAW = 0.4  # seconds between pictures while refining
 
 
 class _Image(widgets.Image):  # type: ignore[misc]

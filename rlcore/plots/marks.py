@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
+from rlcore.batch import Floats
+from rlcore.estimates import Curve, Estimate
 from rlcore.plots.theme import EXACT, MARKERS
 
 CURVE = "curve"  # Lines with this id are the ones that a lab's pin button keeps.
@@ -97,3 +99,21 @@ def named_axis(ax: Axes, names: list[Any], label: str) -> None:
     ax.set_xticks(range(0, len(names), every), [str(name) for name in names[::every]])
     ax.set(xlim=(-0.6, len(names) - 0.4), xlabel=label)
     ax.xaxis.grid(False)
+
+
+def two_errors(estimate: Estimate) -> tuple[float, float]:
+    return estimate.mean - 2 * estimate.sem, estimate.mean + 2 * estimate.sem
+
+
+def root_mean(squares: Floats) -> Curve:
+    """The root mean square of each column, whose rows are independent, with its error."""
+    root = np.sqrt(squares.mean(axis=0))
+    sem = squares.std(axis=0, ddof=1) / np.sqrt(len(squares))
+    return Curve(root, sem / np.maximum(2 * root, 1e-300))  # d√m = dm / 2√m
+
+
+def tiles(ax: Axes, colours: ArrayLike, extent: tuple[float, float, float, float]) -> None:
+    """A grid of coloured cells, with the first row at the bottom."""
+    ax.imshow(colours, extent=extent, origin="lower", aspect="auto", interpolation="nearest")
+    ax.set(xlim=extent[:2], ylim=extent[2:])
+    ax.grid(False)

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from rlcore.plots.lettering import QuickCanvas
 from rlcore.plots.theme import INK, themed
 
 WIDTH, DPI = 9.6, 125  # inches; a little more than a notebook's column, so that it stays sharp
@@ -85,7 +85,7 @@ def as_html(lines: Sequence[str], css: str = "") -> str:
 
 def blank(picture: Picture, footer: float = 0.0) -> Figure:
     figure = Figure((WIDTH, picture.height + footer), DPI)
-    FigureCanvasAgg(figure)
+    QuickCanvas(figure)
     for _ in range(picture.rows * len(_widths(picture))):
         figure.add_axes((0, 0, 1, 1))
     return figure
@@ -111,6 +111,10 @@ def arrange(picture: Picture, figure: Figure, footer: float = 0.0) -> None:
         y = footer + below + (picture.rows - 1 - row) * (height + between)
         scale = picture.height + footer
         ax.set_position((x / WIDTH, y / scale, widths[column] / WIDTH, height / scale))
+        # Left to itself, Matplotlib would measure every tick label to place these.
+        room = picture.gap if column else picture.left
+        ax.xaxis.set_label_coords(0.5, -0.3 / height)
+        ax.yaxis.set_label_coords(-(min(room, 0.85) - 0.28) / widths[column], 0.5)
 
 
 def _legend(figure: Figure) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from rlcore import _checks
-from rlcore.bandits import Result
+from rlcore.bandits import BetaThompson, Result, lai_robbins
+from rlcore.bandits.regret import has_bound
 from rlcore.batch import Floats
+from rlcore.bayes.posteriors import Beta, prior_counts
 from rlcore.estimates import Curve, Estimate
 from rlcore.plots import marks
 from rlcore.plots.picture import Picture
-from rlcore.plots.theme import family_styles
+from rlcore.plots.theme import RED, family_styles
 
 Results = Result | Sequence[Result] | Mapping[str, Result]
 
@@ -73,6 +76,10 @@ def _regret(ax: Axes, rivals: list[Rival], steps: int, log: bool = False) -> Non
     top = marks.round_up(1.03 * max(rival.result.regret.mean[-1] for rival in rivals))
     ax.set(ylim=(0, top), xlabel="step (log scale)" if log else "step", ylabel="regret")
     if log:
+        problem: Any = rivals[0].result.problem
+        if has_bound(problem):
+            slope = lai_robbins(problem)
+            marks.exact_line(ax, shown, slope * np.log(shown), f"Lai–Robbins: {slope:.1f} ln t")
         marks.log_axis(ax, "x", 1, max(steps, 2))
     else:
         ax.set_xlim(0, steps)
@@ -96,10 +103,43 @@ def _weights(ax: Axes, rivals: list[Rival], steps: int) -> None:
     ax.set(xlabel="oldest to newest", ylabel=f"weight after {n} pulls")
 
 
+def _accuracy(ax: Axes, rivals: list[Rival], steps: int) -> None:
+    """Where the right arm pays 1 and the others 0, regret counts mistakes."""
+    shown = np.linspace(min(20, steps), steps, 200).round().astype(int)
+    for rival in rivals:
+        regret = rival.result.regret
+        t = np.unique(shown.clip(max=len(regret.mean)))
+        marks.curve(
+            ax, t, 1 - regret.mean[t - 1] / t, regret.sem[t - 1] / t, linewidth=2, **rival.style
+        )
+    marks.exact_line(ax, [0, steps], 1.0, "best possible")
+    marks.percent_axis(ax, "right answers so far")
+    ax.set(xlim=(0, steps), xlabel="step")
+
+
+def _priors(ax: Axes, rivals: list[Rival], steps: int) -> None:
+    """The first agent's priors, and the true values."""
+    result = rivals[0].result
+    if not isinstance(result.agent, BetaThompson):
+        raise ValueError("show must leave out 'priors' unless the first agent is a BetaThompson")
+    for arm, counts in enumerate(prior_counts(result.agent.prior, result.problem.k)):
+        x = np.linspace(0.005, 0.995, 100)
+        height = Beta(*counts).density(x)
+        marks.band(ax, x, arm, arm + 0.85 * height / height.max(), color=RED, alpha=0.35)
+        marks.exact_line(ax, [result.problem.q_star[arm].mean()] * 2, [arm, arm + 0.92], "true θ")
+    arms = np.arange(result.problem.k)
+    ax.set_yticks(arms + 0.4, [f"arm {arm}" for arm in arms])
+    ax.set(xlim=(0, 1), ylim=(0, len(arms)), xlabel="prior belief about θ")
+    ax.yaxis.grid(False)
+
+
 PANELS: dict[str, tuple[Any, str]] = {
     "reward": (_reward, "average reward at each step"),
     "optimal": (_optimal, "share of runs on a best arm"),
     "regret": (_regret, "regret"),
+    "log regret": (partial(_regret, log=True), "regret against the logarithm of time"),
+    "accuracy": (_accuracy, "share of right answers so far"),
+    "priors": (_priors, "each arm's prior"),
     "weights": (_weights, "weight of each past reward in the estimate"),
 }
 

@@ -39,6 +39,7 @@ _SETTINGS: Any = {
     "axes.edgecolor": "#888888",
     "axes.formatter.useoffset": False,
     "axes.titlepad": 5,
+    "axes.titley": 1.0,
     "image.cmap": "viridis",
     "font.family": "DejaVu Sans",  # Matplotlib ships it, so every machine draws alike.
     "grid.color": "#e6e6e6",

@@ -21,6 +21,7 @@ from tests.support import (
     assert_beats,
     assert_near,
     assert_positive,
+    assert_same_means,
     definitions,
     quoted,
     stretch,
@@ -61,9 +62,7 @@ def test_a_plain_loop_learns_what_the_fast_agent_does(name, agent, setting):
     tables = (
         fast.preferences if name == "gradient_bandit" else np.vstack([fast.values, fast.counts])
     )
-    for plain, vectorized in zip(slow.reshape(800, -1).T, tables, strict=True):
-        target = Estimate.of(vectorized)
-        assert_near(Estimate.of(plain), target.mean, truth_sem=target.sem)
+    assert_same_means(slow, tables.T)
 
 
 @over_seeds
@@ -115,7 +114,7 @@ def test_tracking(seed):
 
 @over_seeds
 def test_optimism(seed):
-    says("about 86% of the time, against 76%", "(1.45 against 1.30)", "is a disaster")
+    says("about 86% of the time, against 76%", "(1.45 against 1.30)", "85% of runs")
     book, slides, gloomy = (play(EpsilonGreedy(0, 0.1, q), seed) for q in (5, 1, -2))
     realist = play(EpsilonGreedy(0.1, 0.1), seed)
     assert_above(realist.reward[50], book.reward[50])
@@ -124,7 +123,7 @@ def test_optimism(seed):
     assert_near(slides.mean_reward, 1.45, rounding=0.005)
     assert_near(book.mean_reward, 1.30, rounding=0.005)
     assert play(EpsilonGreedy(0, 0.01, 5), seed).agent.values.mean() > 1.54
-    assert ((gloomy.agent.counts > 0).sum(axis=0) == 1).mean() > 0.9
+    assert_near(Estimate.of((gloomy.agent.counts > 0).sum(axis=0) == 1), 0.85, rounding=0.005)
 
 
 @over_seeds

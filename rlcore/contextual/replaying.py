@@ -1,0 +1,111 @@
+"""Judging an agent on a log, by replay (Li, Chu, Langford & Wang, 2011)."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from rlcore import _checks, _jobs
+from rlcore.bandits.interface import (
+    Agent,
+    AnyAgent,
+    Context,
+    Setting,
+    check_agent,
+    checked_choice,
+    started,
+)
+from rlcore.batch import Floats, generator
+from rlcore.contextual.linear import Supervised
+from rlcore.contextual.log import Log
+from rlcore.contextual.per_context import PerContext
+from rlcore.estimates import Estimate
+
+PLAINLY = 1e-5  # A uniformly random log fails each check this rarely.
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Replay(Estimate):
+    """The mean reward over the rows that matched.
+
+    `sem` treats those rewards as independent. So it is the error of what this one run earned, and
+    leaves out how differently another run might have learned.
+    """
+
+    matched: int
+    rewards: Floats
+    agent: Agent  # the copy that played
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()} a step, over {self.matched:,} matched rows"
+
+
+class _Replaying:
+    unit = "row"
+
+    def __init__(self, log: Log, agent: AnyAgent, seed: int | None) -> None:
+        self.log, self.done, self.total = log, 0, len(log)
+        self.contexts: Context | None = log.contexts
+        clues, features = 0, len(log.features)
+        if isinstance(agent, PerContext) and log.contexts is not None:
+            distinct, clue = np.unique(log.contexts, axis=0, return_inverse=True)
+            self.contexts, clues, features = clue.ravel(), len(distinct), 0
+        self.setting = Setting(len(log.arms), 1, generator(seed), clues, features)
+        self.agent = started(agent, self.setting)
+        self.matches = np.zeros(len(log), dtype=bool)
+
+    def advance(self) -> None:
+        row = slice(self.done, self.done + 1)
+        if self.contexts is not None:
+            self.agent.observe(self.contexts[row].copy())
+        actions = checked_choice(self.agent, self.setting)
+        # The log knows the reward of its own choice alone. Any other row never happened.
+        if actions[0] == self.log.actions[self.done]:
+            self.matches[row] = True
+            self.agent.update(actions, self.log.rewards[row].copy())
+        self.done += 1
+
+    def result(self) -> Replay:
+        rewards = self.log.rewards[self.matches]
+        if len(rewards) == 0 and self.done == self.total:
+            raise ValueError(f"log must be longer: the agent matched none of its {self.total} rows")
+        score = Estimate.of(rewards) if len(rewards) else Estimate(np.nan, np.nan)
+        return Replay(score.mean, score.sem, len(rewards), rewards, self.agent)
+
+
+def replay(log: Log, agent: AnyAgent, *, seed: int | None = 0) -> Replay:
+    """Show the agent the rows in order, and keep those in which it chooses as the log did.
+
+    That is a fair run of about rows / k steps, but only if the log's arms were chosen uniformly at
+    random. There is a warning when they plainly were not.
+    """
+    _checks.instance("log", log, Log, "a Log(frame, arm=..., reward=...)")
+    check_agent(agent)
+    if isinstance(agent, Supervised):
+        raise TypeError("agent must be a bandit agent, not Supervised: a log holds no labels")
+    if flaw := _flaw(log):
+        warnings.warn(
+            f"replay needs a uniformly random log, but {flaw}. The result may be far off. "
+            f"Rows of each arm: {dict(list(log.counts.items())[:20])}",
+            stacklevel=2,
+        )
+    return _jobs.run(_Replaying, log, agent, seed)
+
+
+def _flaw(log: Log) -> str | None:
+    counts, n, k = np.bincount(log.actions), len(log), len(log.arms)
+    if k == 1:
+        return None
+    if stats.chisquare(counts).pvalue < PLAINLY:
+        return "some arms were chosen far more often than others"
+    repeats = np.count_nonzero(log.actions[1:] == log.actions[:-1])
+    if stats.binom.sf(repeats - 1, n - 1, 1 / k) < PLAINLY:
+        return "the same arm comes in long stretches (if the rows were sorted, shuffle them)"
+    for name, x in zip(log.features, () if log.contexts is None else log.contexts.T, strict=True):
+        # If the arm ignores x, the arms' mean ranks differ by chance alone (Kruskal–Wallis).
+        ranks = stats.rankdata(x) - (n + 1) / 2
+        between = (np.bincount(log.actions, ranks) ** 2 / counts).sum()
+        if between > ranks.var() * stats.chi2.isf(PLAINLY / len(log.features), k - 1):
+            return f"the arm depends on {name!r}"
+    return None

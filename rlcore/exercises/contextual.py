@@ -1,0 +1,106 @@
+"""The exercises of lesson 03."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcore.batch import Floats
+from rlcore.exercises.exercise import Exercise
+
+History = list[tuple[int, int, float]]
+
+
+def learn_per_context(history: list[tuple[int, int, float]], contexts: int, k: int) -> Floats:
+    Q, N = np.zeros((contexts, k)), np.zeros((contexts, k))
+    for x, A, R in history:
+        N[x, A] += 1
+        Q[x, A] += (R - Q[x, A]) / N[x, A]
+    return Q
+
+
+def ridge_update(A: Floats, b: Floats, x: Floats, reward: float) -> tuple[Floats, Floats]:
+    return A + np.outer(x, x), b + reward * x
+
+
+def linucb_score(A: Floats, b: Floats, x: Floats, c: float) -> float:
+    w = np.linalg.solve(A, b)
+    return float(w @ x + c * np.sqrt(x @ np.linalg.solve(A, x)))
+
+
+def _shared_counts(history: History, contexts: int, k: int) -> Floats:
+    Q, N = np.zeros((contexts, k)), np.zeros(k)
+    for x, A, R in history:
+        N[A] += 1
+        Q[x, A] += (R - Q[x, A]) / N[A]
+    return Q
+
+
+def _blind(history: History, contexts: int, k: int) -> Floats:
+    return np.tile(learn_per_context([(0, A, R) for _, A, R in history], 1, k), (contexts, 1))
+
+
+def _bonus(bonus: Any) -> Any:
+    return lambda A, b, x, c: np.linalg.solve(A, b) @ x + bonus(A, x, c)
+
+
+_A, _B = np.array([[3.0, 1.0], [1.0, 2.0]]), np.array([1.0, -2.0])
+
+EXERCISES = [
+    Exercise(
+        learn_per_context,
+        "Keep two tables, Q and N, of shape (contexts, k). Each step changes one cell of each.",
+        [
+            {
+                "history": [(0, 1, 2.0), (1, 1, -4.0), (0, 1, 4.0), (1, 0, 1.0)],
+                "contexts": 2,
+                "k": 3,
+            },
+            {
+                "history": [(2, 0, 1.0), (2, 0, 2.0), (0, 0, 5.0), (2, 0, 6.0)],
+                "contexts": 3,
+                "k": 2,
+            },
+        ],
+        {
+            "the contexts share their counts; N needs a row for each too": _shared_counts,
+            "it is blind: every context learns from every step": _blind,
+            "the table is transposed; it has a row for each context": lambda *c: (
+                learn_per_context(*c).T
+            ),
+            "it keeps only the last reward": lambda history, *sizes: learn_per_context(
+                [(x, A, R) for (x, A), R in {(x, A): R for x, A, R in history}.items()], *sizes
+            ),
+        },
+    ),
+    Exercise(
+        ridge_update,
+        "x xᵀ is a matrix, np.outer(x, x). Return the new A and the new b as a pair.",
+        [
+            {"A": np.eye(2), "b": np.zeros(2), "x": np.array([3.0, 4.0]), "reward": 2.0},
+            {"A": _A, "b": _B, "x": np.array([1.0, -0.5]), "reward": -1.0},
+        ],
+        {
+            "x @ x is a number; x xᵀ is np.outer(x, x)": lambda A, b, x, r: (A + x @ x, b + r * x),
+            "x * x is a vector; x xᵀ is np.outer(x, x)": lambda A, b, x, r: (A + x * x, b + r * x),
+            "b gains R x, not R": lambda A, b, x, r: (A + np.outer(x, x), b + r),
+            "the reward belongs in b alone": lambda A, b, x, r: (A + r * np.outer(x, x), b + r * x),
+        },
+    ),
+    Exercise(
+        linucb_score,
+        "np.linalg.solve(A, v) is A⁻¹v. You need it twice: for w = A⁻¹b, and for xᵀA⁻¹x.",
+        [
+            {"A": np.eye(2), "b": np.zeros(2), "x": np.array([3.0, 4.0]), "c": 2.0},
+            {"A": 4 * np.eye(2), "b": np.zeros(2), "x": np.array([3.0, 4.0]), "c": 2.0},
+            {"A": _A, "b": _B, "x": np.array([1.0, -0.5]), "c": 0.5},
+        ],
+        {
+            "the square root is missing": _bonus(lambda A, x, c: c * x @ np.linalg.solve(A, x)),
+            "the bonus uses A⁻¹, not A": _bonus(lambda A, x, c: c * np.sqrt(x @ A @ x)),
+            "c belongs outside the root": _bonus(
+                lambda A, x, c: np.sqrt(c * x @ np.linalg.solve(A, x))
+            ),
+            "the weights are A⁻¹b, not b": lambda A, b, x, c: linucb_score(A, A @ b, x, c),
+        },
+    ),
+]
