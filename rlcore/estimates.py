@@ -38,7 +38,7 @@ class Estimate:
         if math.isnan(margin):
             return f"{mean:z.3g}{unit} (error unknown)".replace("-", "−", mean < 0)
         if margin <= 1e-12 * abs(mean):
-            return f"{mean:z.6g}{unit} ± 0{unit}".replace("-", "−", mean < 0)
+            return f"{mean:z,.4g}{unit} ± 0{unit}".replace("-", "−", mean < 0)
         digits = max(0, -math.floor(math.log10(float(f"{margin:.0e}"))))
         return f"{mean:z,.{digits}f}{unit} ± {margin:,.{digits}f}{unit}".replace("-", "−")
 

@@ -106,7 +106,7 @@ def mean_and_noise(belief: NormalInverseGamma, *, truth: tuple[float, float]) ->
             marks.exact_line(ax, [value, value], ax.get_ylim(), "true value")
 
     low, high = belief.noise_interval()
-    headline = [_summary("mean reward", belief), f"σ: 95% interval {low:.2f} to {high:.2f}"]
+    headline = [_summary("μ", belief), f"σ: 95% interval {low:.2f} to {high:.2f}"]
     return Picture(draw, "Posterior densities of an arm's mean and of its noise.", headline, 2)
 
 
@@ -157,7 +157,7 @@ def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:
             marks.log_axis(ax, "x", 1, max(1000, tosses))
             ax.set_xlabel("tosses (log scale)")
 
-    headline = [f"{name}: error {e[-1]} after {tosses:,} tosses" for name, e in errors.items()]
+    headline = [f"{name}: error {e[-1]} at toss {tosses:,}" for name, e in errors.items()]
     return Picture(draw, "Estimates of a coin's bias, and their errors, toss by toss.", headline, 2)
 
 
@@ -205,16 +205,16 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
                 )
 
     story = [
-        "Start: a belief about each arm.",
-        "1 of 4, sample a problem: draw one θ from each belief.",
-        f"2 of 4, solve it: if those draws were the truth, arm {arm} would be best.",
-        f"3 of 4, pull arm {arm}: it pays {reward:g}.",
-        f"4 of 4, update arm {arm}: {before[arm]} becomes {now[arm]}. The others stay as they are.",
+        "the start: a belief about each arm.",
+        "phase 1, sample a problem: draw one θ from each belief.",
+        f"phase 2, solve it: if those draws were the truth, arm {arm} would be best.",
+        f"phase 3, pull arm {arm}: it pays {reward:g}.",
+        f"phase 4, update arm {arm}: {before[arm]} becomes {now[arm]}. The others stay as they are.",
     ]
     pulls = np.bincount(run.actions[: None if phase >= 3 else -1], minlength=len(now))
     chances = ", ".join(f"{p:.0%}" for p in probability_best(now))
     headline = [
-        f"Round {len(run.actions)}. {story[phase]}",
+        f"Round {len(run.actions)} · {story[phase]}",
         f"Pulls so far: {', '.join(map(str, pulls))} · P(best): {chances}",
     ]
     return Picture(

@@ -100,7 +100,7 @@ def arrange(picture: Picture, figure: Figure, footer: float = 0.0) -> None:
     title = LINE * any(ax.get_title() for ax in figure.axes)
     top = 0.14 + max(2 * LINE, title + LINE * _legend(figure))
     labelled = any(ax.axison and ax.get_xlabel() for ax in figure.axes)
-    below = 0.56 if labelled else 0.32 * any(ax.axison for ax in figure.axes)
+    below = 0.56 if labelled else 0.1 + 0.22 * any(ax.axison for ax in figure.axes)
     shares = np.array(_widths(picture))
     widths = shares / shares.sum() * (WIDTH - picture.left - 0.3 - picture.gap * (len(shares) - 1))
     between = 0.1 + title
@@ -112,7 +112,7 @@ def arrange(picture: Picture, figure: Figure, footer: float = 0.0) -> None:
         scale = picture.height + footer
         ax.set_position((x / WIDTH, y / scale, widths[column] / WIDTH, height / scale))
         # Left to itself, Matplotlib would measure every tick label to place these.
-        room = picture.gap if column else picture.left
+        room = (picture.gap if column else picture.left) if len(ax.get_yticks()) else 0.36
         ax.xaxis.set_label_coords(0.5, -0.3 / height)
         ax.yaxis.set_label_coords(-(min(room, 0.85) - 0.28) / widths[column], 0.5)
 

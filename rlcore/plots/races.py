@@ -30,11 +30,11 @@ class Rival:
     style: dict[str, Any]  # colour, marker and label
 
 
-def _points(curve: Curve, steps: int, span: float) -> tuple[Floats, Floats, Floats]:
-    """Steps, means and errors. A curve that is long, or noisy for the span of its axis, is drawn
-    as the means of short stretches; the band stays that of a single step, which is the wider."""
+def _points(curve: Curve, steps: int, noisy: bool) -> tuple[Floats, Floats, Floats]:
+    """Steps, means and errors. A long or noisy curve is drawn as the means of short stretches;
+    the band stays that of a single step, which is the wider."""
     t = np.arange(1.0, len(curve.mean) + 1)
-    if steps <= MOST_POINTS and not curve.sem.mean() > span / 40:
+    if steps <= MOST_POINTS and not noisy:
         return t, curve.mean, curve.sem
     starts = [0]  # The first steps stay single, since much happens there.
     while (start := starts[-1] + max(1, min(starts[-1] // 15, steps // 100))) < len(t):
@@ -46,22 +46,23 @@ def _points(curve: Curve, steps: int, span: float) -> tuple[Floats, Floats, Floa
 
 def _reward(ax: Axes, rivals: list[Rival], steps: int) -> None:
     longest = max((rival.result for rival in rivals), key=lambda result: len(result.best))
-    low, high = float(longest.problem.q_star.mean()), float(longest.best.max())
-    span = high - low
+    x, best, _ = _points(Curve(longest.best, longest.best), steps, noisy=True)
+    if longest.problem.clues or longest.problem.features:  # It varies by the luck of the contexts.
+        x, best = np.array([0.0, steps]), np.full(2, longest.best.mean())
+    low, high = float(longest.problem.q_star.mean()), float(best.max())
+    noisy = bool(longest.reward.sem.mean() > (high - low) / 40)
     for rival in rivals:
-        x, mean, sem = _points(rival.result.reward, steps, span)
-        marks.curve(ax, x, mean, sem, spaced_by_x=True, **rival.style)
+        t, mean, sem = _points(rival.result.reward, steps, noisy)
+        marks.curve(ax, t, mean, sem, spaced_by_x=True, **rival.style)
         low, high = min(low, mean.min()), max(high, mean.max())
-    x, best, _ = _points(Curve(longest.best, np.ones(len(longest.best))), steps, span=0)
     marks.exact_line(ax, x, best, "best possible")
     ax.set(xlim=(0, steps), ylim=marks.round_out(low, high), xlabel="step", ylabel="average reward")
 
 
 def _optimal(ax: Axes, rivals: list[Rival], steps: int) -> None:
     for rival in rivals:
-        marks.curve(
-            ax, *_points(rival.result.optimal, steps, span=1), spaced_by_x=True, **rival.style
-        )
+        points = _points(rival.result.optimal, steps, noisy=len(rival.result.run_rewards) <= 1000)
+        marks.curve(ax, *points, spaced_by_x=True, **rival.style)
     marks.exact_line(ax, [0, steps], 1.0, "best possible")
     marks.percent_axis(ax, "runs on a best arm")
     ax.set(xlim=(0, steps), xlabel="step")
@@ -73,7 +74,9 @@ def _regret(ax: Axes, rivals: list[Rival], steps: int, log: bool = False) -> Non
         regret = rival.result.regret
         t = shown[shown <= len(regret.mean)]
         marks.curve(ax, t, regret.mean[t - 1], regret.sem[t - 1], linewidth=2, **rival.style)
-    top = marks.round_up(1.03 * max(rival.result.regret.mean[-1] for rival in rivals))
+    ends = sorted(rival.result.regret.mean[-1] for rival in rivals)
+    # On the log scale the worst of a field may leave the panel, so that the others' slopes show.
+    top = marks.round_up(1.03 * (min(ends[-1], 1.4 * ends[-2]) if log and ends[2:] else ends[-1]))
     ax.set(ylim=(0, top), xlabel="step (log scale)" if log else "step", ylabel="regret")
     if log:
         problem: Any = rivals[0].result.problem
@@ -162,12 +165,10 @@ def _rivals(results: Results) -> list[Rival]:
 
 def _headline(rival: Rival, panels: list[str]) -> str:
     result = rival.result
-    parts = [f"mean reward {result.mean_reward}"]
-    if "optimal" in panels:
-        parts.append(f"on a best arm {result.optimal[-1].percent()} at step {len(result.best):,}")
-    if any("regret" in name for name in panels):
-        parts.append(f"regret {result.regret[-1]} at step {len(result.best):,}")
-    return f"{rival.style['label']}:  {' · '.join(parts)}"
+    last = [f"on a best arm {result.optimal[-1].percent()}"] * ("optimal" in panels)
+    last += [f"regret {result.regret[-1]}"] * any("regret" in name for name in panels)
+    at_end = f" · at step {len(result.best):,}: {', '.join(last)}" if last else ""
+    return f"{rival.style['label']}:  mean reward {result.mean_reward}{at_end}"
 
 
 def check_panels(show: str | Sequence[str]) -> list[str]:
