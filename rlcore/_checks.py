@@ -26,25 +26,27 @@ def number(
     above: float | None = None,
 ) -> float:
     """A number in [low, high], or in (above, high]."""
+    real = _is_real(value)
+    if real and low <= value <= high and (above is None or value > above):  # NaN fails too
+        return float(value)
     span = f"[{low:g}, {high:g}]" if above is None else f"({above:g}, {high:g}]"
-    message = f"{name} must be a number in {span}, not {brief(value)}"
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(message)
-    given: Any = value
-    if not (low <= given <= high and (above is None or given > above)):  # NaN fails too
-        raise ValueError(message)
-    return float(value)
+    raise (ValueError if real else TypeError)(
+        f"{name} must be a number in {span}, not {brief(value)}"
+    )
 
 
 def count(name: str, value: Any, high: int, low: int = 1) -> int:
     """A whole number from low to high. 5e5 is one."""
-    message = f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(message)
-    given: Any = value
-    if not low <= given <= high or given != int(given):
-        raise ValueError(message)
-    return int(given)
+    real = _is_real(value)
+    if real and low <= value <= high and value == int(value):
+        return int(value)
+    raise (ValueError if real else TypeError)(
+        f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
+    )
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def numbers(name: str, value: Any, low: float = -LARGEST, high: float = LARGEST) -> NDArray[Any]:

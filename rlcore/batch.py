@@ -68,6 +68,11 @@ def random_argmax(table: Floats, rng: np.random.Generator) -> Ints:
     return actions
 
 
+def sums(keys: Ints, values: Floats | None, size: int = 0) -> Floats:
+    """The sum of the values of each key from 0 to size − 1; with no values, the count."""
+    return np.bincount(keys, values, size).astype(float, copy=False)
+
+
 def categorical(weights: Floats, rng: np.random.Generator) -> Ints:
     """Draw each run's action with probability in proportion to its weight."""
     k, runs = weights.shape

@@ -101,10 +101,10 @@ def _on_workers(
     jobs = [pack((problem, agent)) for agent in agents]
     futures = [executor.submit(_work, job, sizes) for job in jobs]
     try:
-        with _jobs.progress_bar(len(futures), "agent") as bar:
-            for future in as_completed(futures):
+        with _jobs.progress(len(futures), "agent") as report:
+            for done, future in enumerate(as_completed(futures), 1):
                 future.result()  # A worker's error surfaces at once.
-                bar.update()
+                report(done)
     except BaseException:
         for future in futures:
             future.cancel()

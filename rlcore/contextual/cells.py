@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -72,10 +73,10 @@ def numbers(column: "pd.Series[Any]", what: str) -> Floats:
 
 
 def names(column: "pd.Series[Any]", what: str) -> tuple[list[Hashable], Ints]:
-    """The sorted names, and each cell's index among them. Spellings that differ only by spaces or
-    letter case are one name, which takes the commonest of them."""
+    """The sorted names, and each cell's index among them. Spellings that differ only by spaces,
+    letter case or Unicode form are one name, which takes the commonest of them."""
     codes, values = _distinct(column)
-    keys = ["".join(str(value).split()).casefold() for value in values]
+    keys = ["".join(normalize("NFKC", str(value)).split()).casefold() for value in values]
     spellings: dict[str, Counter[Any]] = {}
     for key, value, count in zip(keys, values, np.bincount(codes), strict=True):
         spellings.setdefault(key, Counter())[value] += count

@@ -106,7 +106,7 @@ def _features(column: "pd.Series[Any]") -> dict[str, Floats]:
     # "1,5" and "12%" are numbers gone wrong, and must not pass for words.
     words = column.dtype.kind == "O" and np.isnan(cells.as_numbers(column)).all()
     if not words or not column.astype(str).str.contains(r"[^\W\d_]|[^\x00-\x7f]").all():
-        return {str(column.name): cells.numbers(column, what)}
+        return {str(column.name).strip(): cells.numbers(column, what)}
     names, codes = cells.names(column, what)
     _checks.at_most(f"the number of different words in {what}", len(names), MAX_CATEGORIES)
     _checks.at_most("rows × features", len(column) * len(names), 4 * MAX_MEMORY)

@@ -97,15 +97,15 @@ def _flaw(log: Log) -> str | None:
     counts, n, k = np.bincount(log.actions), len(log), len(log.arms)
     if k == 1:
         return None
-    if stats.chisquare(counts).pvalue < PLAINLY:
-        return "some arms were chosen far more often than others"
-    repeats = np.count_nonzero(log.actions[1:] == log.actions[:-1])
-    if stats.binom.sf(repeats - 1, n - 1, 1 / k) < PLAINLY:
-        return "the same arm comes in long stretches (if the rows were sorted, shuffle them)"
     for name, x in zip(log.features, () if log.contexts is None else log.contexts.T, strict=True):
         # If the arm ignores x, the arms' mean ranks differ by chance alone (Kruskal–Wallis).
         ranks = stats.rankdata(x) - (n + 1) / 2
         between = (np.bincount(log.actions, ranks) ** 2 / counts).sum()
         if between > ranks.var() * stats.chi2.isf(PLAINLY / len(log.features), k - 1):
             return f"the arm depends on {name!r}"
+    if stats.chisquare(counts).pvalue < PLAINLY:
+        return "the arms' counts differ by more than chance"
+    repeats = np.count_nonzero(log.actions[1:] == log.actions[:-1])
+    if stats.binom.sf(repeats - 1, n - 1, 1 / k) < PLAINLY:
+        return "the same arm comes in long stretches (if the rows were sorted, shuffle them)"
     return None

@@ -34,18 +34,16 @@ def gradient_update(H: Floats, action: int, reward: float, baseline: float, alph
 
 
 class MyAgent(SimpleAgent):
-    """Every arm once, then ε-greedy with an ε that fades as 5 / t."""
+    """UCB with c = 1."""
 
     def start(self, k: int, rng: np.random.Generator) -> None:
-        self.k, self.rng, self.t = k, rng, 0
-        self.Q, self.N = [0.0] * k, [0] * k
+        self.k, self.t = k, 0
+        self.Q, self.N = np.zeros(k), np.zeros(k)
 
     def choose(self) -> int:
         if self.t < self.k:
             return self.t
-        if self.rng.random() < 5 / self.t:
-            return int(self.rng.integers(self.k))
-        return self.Q.index(max(self.Q))
+        return int(np.argmax(self.Q + np.sqrt(np.log(self.t + 1) / self.N)))
 
     def update(self, action: int, reward: float) -> None:
         self.t += 1
@@ -54,15 +52,13 @@ class MyAgent(SimpleAgent):
 
 
 class _BeatEpsilonGreedy(Exercise):
+    LEAD = 0.12  # more than a better ε alone can give
+
     def judge(self, answer: Any) -> str:
-        try:
-            agent = answer() if isinstance(answer, type) else answer
-            own = simulate(GaussianBandit(), agent, runs=200)
-        except Exception as error:  # A student's code may raise anything.
-            raise Wrong(f"  raised:   {type(error).__name__}: {error}") from None
+        own = simulate(GaussianBandit(), answer() if isinstance(answer, type) else answer, runs=200)
         rival = simulate(GaussianBandit(), EpsilonGreedy(0.1), runs=200)
         lead = Estimate.of(own.run_rewards - rival.run_rewards)  # paired: the same problems
-        if lead.mean > 2 * lead.sem:
+        if lead.mean > max(self.LEAD, 2 * lead.sem):
             return f"on 200 testbed problems it earns {lead} a step more than ε = 0.1"
         early, late = own.optimal.mean[100:200].mean(), own.optimal.mean[-100:].mean()
         if late < 0.2:
@@ -74,7 +70,7 @@ class _BeatEpsilonGreedy(Exercise):
         raise Wrong(
             "  input:    200 testbed problems of 1,000 steps\n"
             f"  returned: a lead of {lead} a step over ε = 0.1; {late:.0%} optimal at the end\n"
-            "  expected: a lead that is larger than its ±\n"
+            f"  expected: a lead of more than {self.LEAD}\n"
             f"  likely mistake: {mistake}"
         )
 
@@ -132,6 +128,7 @@ EXERCISES = [
             ),
             "exploring leaves out the greedy arm; it picks among all k": _explore_among_others,
             "it explores with probability 1 − ε": lambda Q, e, rng: epsilon_greedy(Q, 1 - e, rng),
+            "it returns the best value; return that arm's number": lambda Q, e, rng: Q.max(),
             "it never explores": lambda Q, e, rng: epsilon_greedy(Q, 0, rng),
             "exploring never reaches the last arm": lambda Q, epsilon, rng: (
                 rng.integers(len(Q) - 1) if rng.random() < epsilon else epsilon_greedy(Q, 0, rng)
@@ -146,10 +143,17 @@ EXERCISES = [
             {"estimate": 1.5, "n": 4, "t": 100, "c": 2.0},
             {"estimate": -0.5, "n": 30, "t": 31, "c": 0.5},
             {"estimate": 0.0, "n": 0, "t": 3, "c": 2.0},
+            {"estimate": 0.0, "n": 0, "t": 1, "c": 2.0},
         ],
         {
             "an untried arm must come first, so its score is infinite": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=0
+            ),
+            "n = 0 needs a case of its own, which returns np.inf": lambda q, n, t, c: (
+                q + c * np.sqrt(np.log(t) / n)
+            ),
+            "an untried arm's score is infinite, not merely large": _ucb_with(
+                lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=1e9
             ),
             "the square root is missing": _ucb_with(lambda n, t, c: c * np.log(t) / n),
             "c belongs outside the root": _ucb_with(lambda n, t, c: np.sqrt(c * np.log(t) / n)),
@@ -193,6 +197,6 @@ EXERCISES = [
     _BeatEpsilonGreedy(
         MyAgent,
         "ε = 0.1 still pulls at random one time in ten when it has long known the best arm. Try "
-        "every arm once, then explore less and less.",
+        "every arm once, then explore only where you are unsure.",
     ),
 ]

@@ -1,23 +1,19 @@
 """The three calls that a student makes."""
 
+import ast
 import inspect
 import re
 from typing import Any
 
 from rlcore import _checks
-from rlcore.exercises import bandits, contextual, thompson
+from rlcore.exercises import bandits, blackjack, contextual, control, prediction, thompson
 from rlcore.exercises.exercise import Exercise, Wrong, untouched
 
 EXERCISES: dict[str, Exercise] = {
     exercise.solution.__name__: exercise
-    for lesson in (bandits, thompson, contextual)
+    for lesson in (bandits, thompson, contextual, prediction, blackjack, control)
     for exercise in lesson.EXERCISES
 }
-
-_TYPE = (
-    r"(?:Floats|Ints|Any|int|float|bool|str|None|np\.random\.Generator|(?:list|tuple|dict)\[.*?\]+)"
-)
-_ANNOTATION = re.compile(rf"(?<=\w): {_TYPE}(?=[,)\n]| =)| -> {_TYPE}(?=:)")
 
 
 def _find(answer: Any) -> tuple[str, Exercise]:
@@ -37,6 +33,8 @@ def check(answer: Any) -> None:
         print(f"{name}: correct; {exercise.judge(answer)}.")
     except Wrong as wrong:
         print(f"{name}: not right yet.\n{wrong}")
+    except Exception as error:  # A student's code may raise anything.
+        print(f"{name}: not right yet.\n  raised:   {type(error).__name__}: {error}")
 
 
 def hint(answer: Any) -> None:
@@ -46,6 +44,14 @@ def hint(answer: Any) -> None:
 
 def solution(answer: Any) -> None:
     """One right answer to an exercise, given your function or its name."""
-    source = inspect.getsource(_find(answer)[1].solution)
-    # The lessons are written without type annotations, and do not import the names in ours.
-    print(_ANNOTATION.sub("", source))
+    print(_without_annotations(inspect.getsource(_find(answer)[1].solution)))
+
+
+def _without_annotations(source: str) -> str:
+    """The lessons are written without type annotations, and do not import the names in ours."""
+    for node in ast.walk(ast.parse(original := source)):
+        for field, lead in ("annotation", ": "), ("returns", " -> "):
+            if annotation := getattr(node, field, None):
+                text = re.escape(f"{lead}{ast.get_source_segment(original, annotation)}")
+                source = re.sub(rf"{text}(?=[,):\n]| =)", "", source)
+    return source

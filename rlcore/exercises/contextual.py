@@ -35,6 +35,11 @@ def _shared_counts(history: History, contexts: int, k: int) -> Floats:
     return Q
 
 
+def _sum_over_count(history: History, contexts: int, k: int) -> Floats:
+    tried = learn_per_context([(x, A, 1) for x, A, _ in history], contexts, k)
+    return np.asarray(learn_per_context(history, contexts, k) / tried)
+
+
 def _blind(history: History, contexts: int, k: int) -> Floats:
     return np.tile(learn_per_context([(0, A, R) for _, A, R in history], 1, k), (contexts, 1))
 
@@ -67,6 +72,7 @@ EXERCISES = [
             "the table is transposed; it has a row for each context": lambda *c: (
                 learn_per_context(*c).T
             ),
+            "an untried cell is 0 / 0; leave it at 0": _sum_over_count,
             "it keeps only the last reward": lambda history, *sizes: learn_per_context(
                 [(x, A, R) for (x, A), R in {(x, A): R for x, A, R in history}.items()], *sizes
             ),
@@ -99,6 +105,9 @@ EXERCISES = [
             "the bonus uses A⁻¹, not A": _bonus(lambda A, x, c: c * np.sqrt(x @ A @ x)),
             "c belongs outside the root": _bonus(
                 lambda A, x, c: np.sqrt(c * x @ np.linalg.solve(A, x))
+            ),
+            "1 / A divides entry by entry; A⁻¹ is np.linalg.inv(A)": lambda A, b, x, c: (
+                (1 / A) @ b @ x + c * np.sqrt(x @ (1 / A) @ x)
             ),
             "the weights are A⁻¹b, not b": lambda A, b, x, c: linucb_score(A, A @ b, x, c),
         },

@@ -50,7 +50,9 @@ def same(given: Any, expected: Any, tolerance: float) -> bool:
         return lengths_agree and all(map(same, listed, expected, repeat(tolerance)))
     if isinstance(given, np.ndarray | np.generic) and given.ndim == 0:
         given = given.item()
-    return isinstance(given, int | float) and bool(np.isclose(given, expected, 1e-6, tolerance))
+    return isinstance(given, int | float) and bool(
+        np.isclose(given, expected, 1e-6, tolerance, equal_nan=True)
+    )
 
 
 def untouched(answer: Any) -> bool:
@@ -63,6 +65,19 @@ def untouched(answer: Any) -> bool:
         or (step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None)
         for step in dis.get_instructions(function)
     )
+
+
+def _attempt(call: Function, *arguments: Any) -> Any:
+    """What the call returns, or the exception that it raises."""
+    try:
+        with np.errstate(all="ignore"):
+            return call(*arguments)
+    except Exception as error:  # A student's code may raise anything.
+        return error
+
+
+def _call(function: Function, case: dict[str, Any], *more: Any) -> Any:
+    return function(*copy.deepcopy(list(case.values())), *more)
 
 
 @dataclass
@@ -81,13 +96,17 @@ class Exercise:
 
     def judge(self, answer: Any) -> str:
         """Praise in one line, or raise `Wrong`."""
-        outcomes = [self.outcome(answer, case) for case in self.cases]
+        outcomes = [_attempt(self.outcome, answer, case) for case in self.cases]
         for case, outcome in zip(self.cases, outcomes, strict=True):
             expected = self.expected(self.solution, case)
-            if not self.agree(outcome, expected):
+            if not self._alike(outcome, expected):
+                inputs = ", ".join(f"{name}={show(value)}" for name, value in case.items())
+                failed = isinstance(outcome, Exception)
                 lines = [
-                    f"  input:    {self.call_text(case)}",
-                    f"  returned: {self.describe(outcome)}",
+                    f"  input:    {inputs}",
+                    f"  raised:   {type(outcome).__name__}: {outcome}"
+                    if failed
+                    else f"  returned: {self.describe(outcome)}",
                     f"  expected: {self.describe(expected)}",
                 ]
                 raise Wrong("\n".join(lines + self._diagnosis(outcomes)))
@@ -97,24 +116,18 @@ class Exercise:
         if all(outcome is None for outcome in outcomes):
             return ["  likely mistake: the function has no return statement"]
         for name, mistake in self.mistakes.items():
-            symptoms = (self.expected(mistake, case) for case in self.cases)
-            if all(map(self.agree, outcomes, symptoms)):
+            symptoms = (_attempt(self.expected, mistake, case) for case in self.cases)
+            if all(map(self._alike, outcomes, symptoms)):
                 return [f"  likely mistake: {name}"]
         return []
 
-    def call(self, function: Function, case: dict[str, Any], *more: Any) -> Any:
-        try:
-            return function(*copy.deepcopy(list(case.values())), *more)
-        except Exception as error:  # A student's code may raise anything.
-            raise Wrong(
-                f"  input:    {self.call_text(case)}\n  raised:   {type(error).__name__}: {error}"
-            ) from None
-
-    def call_text(self, case: dict[str, Any]) -> str:
-        return ", ".join(f"{name}={show(value)}" for name, value in case.items())
+    def _alike(self, outcome: Any, expected: Any) -> bool:
+        if isinstance(outcome, Exception) or isinstance(expected, Exception):
+            return type(outcome) is type(expected) and str(outcome) == str(expected)
+        return self.agree(outcome, expected)
 
     def outcome(self, function: Function, case: dict[str, Any]) -> Any:
-        return self.call(function, case)
+        return _call(function, case)
 
     def expected(self, function: Function, case: dict[str, Any]) -> Any:
         return self.outcome(function, case)
@@ -133,14 +146,10 @@ class RandomExercise(Exercise):
 
     def outcome(self, function: Function, case: dict[str, Any], trials: int = TRIALS) -> Any:
         rng = np.random.default_rng(trials)
-        drawn = [self.call(function, case, rng) for _ in range(trials)]
+        drawn = [_call(function, case, rng) for _ in range(trials)]
         for value in drawn:
             if isinstance(value, bool) or not isinstance(value, int | np.integer):
-                forgot = "\n  likely mistake: a return statement is missing" * (value is None)
-                raise Wrong(
-                    f"  input:    {self.call_text(case)}\n  returned: {show(value)}\n"
-                    f"  expected: a single int{forgot}"
-                )
+                return None if value is None else f"a {type(value).__name__}, not an int"
         values, counts = np.unique(drawn, return_counts=True)
         return dict(zip(values.tolist(), (counts / trials).tolist(), strict=True))
 
@@ -148,6 +157,8 @@ class RandomExercise(Exercise):
         return self.outcome(function, case, TRIALS + 1)  # Another count brings another seed.
 
     def agree(self, outcome: Any, expected: Any) -> bool:
+        if not (isinstance(outcome, dict) and isinstance(expected, dict)):
+            return bool(outcome == expected)
         for value in outcome.keys() | expected.keys():
             one, other = outcome.get(value, 0), expected.get(value, 0)
             share = (one + other) / 2
@@ -156,5 +167,7 @@ class RandomExercise(Exercise):
         return True
 
     def describe(self, outcome: Any) -> str:
+        if not isinstance(outcome, dict):
+            return str(outcome)
         shares = ", ".join(f"{value} ({share:.0%})" for value, share in outcome.items())
         return f"over {TRIALS:,} calls, {shares}"

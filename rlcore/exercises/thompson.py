@@ -54,9 +54,16 @@ EXERCISES = [
             {"S": np.array([0, 0]), "F": np.array([0, 5])},
         ],
         {
+            "the flat prior's +1 is missing from the counts": lambda S, F, rng: rng.beta(
+                S, F
+            ).argmax(),
+            "it returns the highest draw; return that arm's number": lambda S, F, rng: rng.beta(
+                S + 1, F + 1
+            ).max(),
             "it is greedy on the posterior means; draw a θ instead": _by_means,
-            "successes and failures are swapped": lambda S, F, rng: thompson_step(F, S, rng),
-            "it pulls the lowest draw": lambda S, F, rng: np.argmin(rng.beta(S + 1, F + 1)),
+            "S and F are swapped, or the lowest draw wins": lambda S, F, rng: thompson_step(
+                F, S, rng
+            ),
             "the second count is the failures, not all pulls": lambda S, F, rng: thompson_step(
                 S, S + F, rng
             ),
@@ -67,7 +74,7 @@ EXERCISES = [
     ),
     Exercise(
         p_best,
-        "Draw a table with a row for each sample and a column for each arm. Find each row's "
+        "rng.beta(alphas, betas, size=(samples, len(alphas))) has a row for each sample. Find its "
         "winner, and count. An arm that never wins still needs its 0.",
         [
             {
@@ -79,6 +86,12 @@ EXERCISES = [
             for a, b in [([2, 1, 1], [1, 1, 2]), ([60, 50, 1], [40, 50, 1]), ([90, 1], [10, 99])]
         ],
         {
+            "these are counts; divide them by samples": lambda a, b, n, rng: (
+                n * p_best(a, b, n, rng)
+            ),
+            "the table of draws needs size=(samples, len(alphas))": lambda a, b, n, rng: rng.beta(
+                a, b, n
+            ),
             "these are the posterior means": lambda a, b, n, rng: a / (a + b),
             "these are the means, scaled to add up to 1": lambda a, b, n, rng: (
                 a / (a + b) / sum(a / (a + b))

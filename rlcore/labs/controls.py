@@ -151,6 +151,55 @@ class Presses(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
         self.value = value
 
 
+@dataclass
+class Row(Control):
+    """A whole number from `low` to `high` under each of the `columns`, as a tuple."""
+
+    low: int
+    high: int
+    columns: Sequence[Any]
+    label: str | None = None
+
+    def check(self, name: str, value: Any) -> None:
+        _checks.instance(name, value, tuple, f"a tuple of {len(self.columns)} whole numbers")
+        _checks.count(f"the length of {name}", len(value), len(self.columns), len(self.columns))
+        for number in value:
+            _checks.count(f"each number in {name}", number, self.high, self.low)
+
+    def widget(self, label: str, values: list[Any]) -> Any:
+        return Boxes(label, self, values[0])
+
+
+class Boxes(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
+    def __init__(self, label: str, row: Row, value: tuple[int, ...]) -> None:
+        self.min, self.max = (row.low,) * len(value), (row.high,) * len(value)
+        look = {"min": row.low, "max": row.high, "style": {"description_width": "1.2em"}}
+        boxes = [
+            widgets.BoundedIntText(
+                number,
+                description=str(column),
+                layout={"width": "5.1em", "margin": "2px 0"},
+                **look,
+            )
+            for column, number in zip(row.columns, value, strict=True)
+        ]
+        title = widgets.Label(label, layout={"width": "11.5em"})
+        super().__init__([title, *boxes], layout={"flex_flow": "row wrap", "width": "100%"})
+        self.value = value
+
+        def gather(change: Any) -> None:
+            index = boxes.index(change.owner)
+            self.value = (*self.value[:index], change.new, *self.value[index + 1 :])
+
+        def scatter(change: Any) -> None:
+            for box, number in zip(boxes, change.new, strict=True):
+                box.value = number
+
+        self.observe(scatter, "value")
+        for box in boxes:
+            box.observe(gather, "value")
+
+
 def button(text: str, action: Callable[[], None], **look: Any) -> Any:
     widget = widgets.Button(
         description=text, layout={"width": "auto", "min_width": "3.5em"}, **look

@@ -214,7 +214,7 @@ class Lab:
             if isinstance(value, bool):
                 return "on" if value else "off"
             if isinstance(value, tuple):
-                return f"{len(value)} presses"
+                return " ".join(map(str, value)) or "none"
             return f"{value:,.12g}" if isinstance(value, int | float) else str(value)
 
         return ", ".join(f"{self._labels.get(n, n)} = {text(v)}" for n, v in settings.items())

@@ -8,11 +8,13 @@ The last pass therefore returns just what the plain calls would.
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numpy as np
 
 from rlcore._jobs import PACER, Job
+from rlcore.tasks import Task
 
 T = TypeVar("T")
 
@@ -40,7 +42,9 @@ class Pacer:
     @property
     def progress(self) -> float:
         """From 0 to 1; exactly 1 once every call has finished."""
-        shares = [min(1, call.job.done / call.job.total) for call in self._calls]
+        shares = [
+            min(1, call.job.done / call.job.total) for call in self._calls if call.job.total > 1
+        ]
         return sum(shares) / len(shares) if shares else 1.0
 
     def run(self, experiment: Callable[[], T], seconds: float) -> T:
@@ -85,6 +89,8 @@ class Pacer:
         """Equal for arguments that are sure to give the same result."""
         if value is None or isinstance(value, str | int | float | np.number):
             return type(value), value
+        if isinstance(value, Task | FunctionType) and value.__module__.startswith("rlcore."):
+            return value  # It never changes, so it can stand for itself.
         if isinstance(value, np.ndarray):
             return value.shape, value.dtype, hash(value.tobytes())
         if isinstance(value, Mapping):

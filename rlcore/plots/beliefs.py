@@ -93,15 +93,22 @@ def densities(
     return Picture(draw, f"Densities of: {', '.join(map(str, beliefs))}.", headline, height=3.3)
 
 
-def mean_and_noise(belief: NormalInverseGamma, *, truth: tuple[float, float]) -> Picture:
-    """The beliefs about μ and σ, side by side, against their true values."""
+def mean_and_noise(
+    prior: NormalInverseGamma, belief: NormalInverseGamma, *, truth: tuple[float, float]
+) -> Picture:
+    """The prior and the posterior of μ and of σ, side by side, against their true values."""
 
     def draw(mean_ax: Axes, noise_ax: Axes) -> None:
-        draw_densities(mean_ax, {"posterior": belief}, (truth[0] - 5, truth[0] + 5))
+        draw_densities(mean_ax, {"prior": prior, "posterior": belief}, (truth[0] - 5, truth[0] + 5))
         sigma = np.linspace(0.01, 6, 400)
-        y = belief.noise_density(sigma)
-        marks.curve(noise_ax, sigma, y, linewidth=2, markevery=[int(y.argmax())], **style(0))
-        _density_axis(noise_ax, (0, 6), y.max(), "σ, the rewards' standard deviation")
+        heights = [one.noise_density(sigma) for one in (prior, belief)]
+        for index, y in enumerate(heights):
+            marks.curve(
+                noise_ax, sigma, y, linewidth=2, markevery=[int(y.argmax())], **style(index)
+            )
+        _density_axis(
+            noise_ax, (0, 6), float(np.max(heights)), "σ, the rewards' standard deviation"
+        )
         for ax, value in zip((mean_ax, noise_ax), truth, strict=True):
             marks.exact_line(ax, [value, value], ax.get_ylim(), "true value")
 
@@ -209,7 +216,7 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
         "phase 1, sample a problem: draw one θ from each belief.",
         f"phase 2, solve it: if those draws were the truth, arm {arm} would be best.",
         f"phase 3, pull arm {arm}: it pays {reward:g}.",
-        f"phase 4, update arm {arm}: {before[arm]} becomes {now[arm]}. The others stay as they are.",
+        f"phase 4, update arm {arm}: {before[arm]} becomes {now[arm]}. No other changes.",
     ]
     pulls = np.bincount(run.actions[: None if phase >= 3 else -1], minlength=len(now))
     chances = ", ".join(f"{p:.0%}" for p in probability_best(now))

@@ -38,7 +38,7 @@ def colour_tables(run: Trace) -> Picture:
     def draw(*axes: Axes) -> None:
         for ax, table, title in zip(axes, (truth, learned), titles, strict=True):
             sns.heatmap(
-                table, vmin=-3, vmax=3, cmap="vlag_r", annot=True, fmt="z.1f", cbar=False, ax=ax
+                table, vmin=-2, vmax=5, cmap="Greys", annot=True, fmt="z.1f", cbar=False, ax=ax
             )
             ax.set_yticks(np.arange(len(table)) + 0.5, COLOURS[: len(table)], rotation=0)
             ax.set(title=title, xlabel="arm")
@@ -101,7 +101,9 @@ def bands(run: Trace) -> Picture:
     def draw(ax: Axes) -> None:
         for arm in range(problem.k):
             look, pulled = style(arm), run.actions == arm
-            marks.curve(ax, x, values[arm], linewidth=2, label=f"arm {arm}", **look)
+            marks.curve(
+                ax, x, values[arm], linewidth=2, markevery=[0, -1], label=f"arm {arm}", **look
+            )
             marks.band(ax, x, 2 * values[arm] - upper[arm], upper[arm], color=look["color"])
             ax.plot(seen[pulled], run.rewards[pulled], linestyle="none", ms=3, alpha=0.5, **look)
             marks.exact_line(ax, x, truth[arm], color=look["color"])

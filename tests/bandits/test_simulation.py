@@ -121,7 +121,9 @@ def test_a_trace_is_the_single_run_of_simulate():
 def test_a_long_call_shows_a_bar_and_an_interrupt_closes_it(monkeypatch, capsys):
     class Interrupted(Always):
         def update(self, action, reward):
-            raise KeyboardInterrupt
+            super().update(action, reward)
+            if len(self.seen) == 3:
+                raise KeyboardInterrupt
 
     monkeypatch.delenv("RLCORE_NO_PROGRESS")
     monkeypatch.setattr(_jobs, "PATIENCE", 0)

@@ -50,6 +50,8 @@ def test_spellings_of_one_arm_are_merged_aloud():
     with pytest.warns(UserWarning, match="count as one name"):
         log = read("arm,won\nnew ad,1\nNew Ad,0\nNew Ad,1\nNewAd,1\nold,1")
     assert log.counts == {"New Ad": 4, "old": 1}
+    with pytest.warns(UserWarning, match="count as one name"):
+        assert len(read("arm,won\ncaf\u00e9,1\ncafe\u0301,0").arms) == 1
 
 
 def test_numbered_arms_keep_their_order_and_each_may_have_a_prior():
@@ -121,7 +123,7 @@ def test_a_learner_for_each_context_can_be_replayed():
     [
         (
             lambda f: f[(f.arm != 0) | (f.index < 100)],
-            r"far more often.*\{0: \d+, 1: \d+, 2: \d+\}",
+            r"more than chance.*\{0: \d+, 1: \d+, 2: \d+\}",
         ),
         (lambda f: f.sort_values("arm"), "long stretches"),
         (lambda f: f.assign(arm=(f[1] > 0).astype(int)), "depends on '1'"),

@@ -55,7 +55,8 @@ def test_the_lessons_blank_is_not_attempted_and_has_a_hint(name, notebook_names,
 def test_each_known_mistake_gets_its_own_message(name, diagnosis, verdict):
     said = verdict(name, EXERCISES[name].mistakes[diagnosis])
     assert f"likely mistake: {diagnosis}" in said
-    assert all(part in said for part in ("not right yet", "input:", "returned:", "expected:"))
+    assert all(part in said for part in ("not right yet", "input:", "expected:"))
+    assert "returned:" in said or "raised:" in said
 
 
 def test_any_way_of_drawing_random_numbers_is_accepted(verdict):

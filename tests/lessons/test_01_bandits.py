@@ -67,7 +67,7 @@ def test_a_plain_loop_learns_what_the_fast_agent_does(name, agent, setting):
 
 @over_seeds
 def test_greedy_usually_tries_one_arm(seed):
-    says("Usually just one.")
+    says("Usually just one")
     counts = play(EpsilonGreedy(0), seed, 500, values=[1.0, 0.5, 1.5]).agent.counts
     assert_positive(((counts > 0).sum(axis=0) == 1) - 0.5)
 

@@ -91,8 +91,8 @@ def test_only_the_best_arms_belief_gets_narrow(seed):
     ("agent", "regret"),
     [
         (BetaThompson(), 6.8),
-        (BetaThompson([(3, 7), (5, 5), (7, 3)]), 2.7),
-        (BetaThompson([(7, 3), (5, 5), (3, 7)]), 18.6),
+        (BetaThompson([(3, 7), (5, 5), (7, 3)]), 2.6),
+        (BetaThompson([(7, 3), (5, 5), (3, 7)]), 18.4),
         (UCB(2), 13.5),
         (UCB(0.5), 5.3),
     ],
@@ -105,14 +105,15 @@ def test_priors_in_small_samples(agent, regret, seed):
 @over_seeds
 def test_the_long_run(seed):
     says(
-        "about 214, UCB about 54 and Thompson sampling about 18", "lies *below*", "still well ahead"
+        "about 212, UCB (at $c = 1$) about 54 and Thompson sampling about 19", "lies *below*", "still well ahead"
     )
 
     def regret(problem, agent):
-        return simulate(problem, agent, steps=10_000, runs=200, seed=seed).regret
+        # A rare run is stuck for long, so the standard error needs many runs to be right itself.
+        return simulate(problem, agent, steps=10_000, runs=1500, seed=seed).regret
 
     fixed, ucb, sampling = (regret(THREE, a) for a in (EpsilonGreedy(0.1), UCB(1), BetaThompson()))
-    for curve, value in (fixed, 214), (ucb, 54), (sampling, 18):
+    for curve, value in (fixed, 212), (ucb, 54), (sampling, 19):
         assert_near(curve[-1], value, rounding=0.5)
     assert fixed.mean[-1] - fixed.mean[4999] == pytest.approx(5000 * 0.1 * 0.2, rel=0.05)
     slopes = [(curve.mean[-1] - curve.mean[999]) / np.log(10) for curve in (sampling, ucb)]
@@ -120,6 +121,8 @@ def test_the_long_run(seed):
     assert sampling.mean[-1] < lai_robbins(THREE) * np.log(10_000)
     assert_above(regret(THREE, UCB(0.1))[-1], fixed[-1])
     close = BernoulliBandit(values=[0.5] + [0.4] * 9)
+    assert_above(sampling[-1], regret(THREE, UCB(0.5))[-1])
+    assert_above(regret(close, BetaThompson())[-1], regret(close, UCB(0.5))[-1])
     assert_above(regret(close, UCB(1))[-1], regret(close, EpsilonGreedy(0.1))[-1])
 
 

@@ -63,7 +63,9 @@ def test_clues(seed):
     assert round(looking.mean_reward.mean / blind.mean_reward.mean) == 2
     for reliability in (0, 0.2):
         assert_beats(*both(reliability=reliability)[::-1])
-    assert_above(looking.optimal[-1], both(colours=50)[0].optimal[-1])
+    many = both(colours=50)
+    assert_beats(*many)
+    assert_above(looking.optimal[-1], many[0].optimal[-1])
 
 
 @over_seeds
@@ -114,6 +116,18 @@ def test_bands_are_narrow_where_an_arm_is_best(seed):
 
 
 @over_seeds
+def test_linucb_can_drop_an_arm(seed):
+    says("in some runs even at $c = 1$, and in most at $c = 0$")
+
+    def dropped(c):
+        early, late = (simulate(LINES, LinUCB(c), steps=n, runs=400, seed=seed) for n in (200, 1000))
+        return (early.agent.weights == late.agent.weights).all(axis=1).any(axis=0)
+
+    assert_positive(dropped(1) - 0.05)
+    assert_positive(dropped(0) - 0.5)
+
+
+@over_seeds
 def test_the_digits(seed):
     says("about 91%", "right 86%", "about 100 more", "about 94%", "about 72%", "84%", "32%")
     X, y = load_digits(return_X_y=True)
@@ -128,7 +142,10 @@ def test_the_digits(seed):
     for result in (told, ucb):
         late = Estimate(stretch(result.reward, -300).mean, (0.94 * 0.06 / 3000) ** 0.5)
         assert_near(late, 0.94, rounding=0.005)
-    assert (ucb.agent.weights[:, 0] == 0).all()  # a corner
+    pictures = ucb.agent.weights.reshape(10, 8, 8, -1)
+    assert abs(pictures[:, :, 0]).mean() < abs(pictures).mean() / 10
+    assert_positive(-pictures[0, 3:5, 3:5].mean(axis=(0, 1)))
+    play(LinearEpsilonGreedy(0.05), 0.72)
     play(LinearEpsilonGreedy(0), 0.72)
     play(LinearThompson(0.1), 0.84)
     play(LinearThompson(1), 0.32)

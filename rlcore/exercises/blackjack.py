@@ -1,0 +1,128 @@
+"""The exercises of lesson 05."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcore import exact
+from rlcore.exercises.exercise import Exercise, Wrong
+from rlcore.tasks import Blackjack, hand_value
+
+
+def value_of(cards: list[int]) -> tuple[int, bool]:
+    usable_ace = 1 in cards and sum(cards) + 10 <= 21
+    return sum(cards) + 10 * usable_ace, usable_ace
+
+
+def dealer_total(cards: list[int], deck: list[int]) -> int:
+    while hand_value(cards)[0] < 17:
+        cards = [*cards, deck.pop(0)]
+    return hand_value(cards)[0]
+
+
+def my_strategy(total: int, dealer: int, usable_ace: bool) -> str:
+    if usable_ace:
+        return "stick" if total >= 18 else "hit"
+    return "stick" if total >= (13 if 2 <= dealer <= 6 else 17) else "hit"
+
+
+def _dealer_who(draws: Any, value: Any = hand_value) -> Any:
+    def play(cards: list[int], deck: list[int]) -> Any:
+        while draws(*value(cards)):
+            cards.append(deck.pop(0))
+        return value(cards)[0]
+
+    return play
+
+
+class _GoodStrategy(Exercise):
+    GOAL = -0.055
+
+    def judge(self, answer: Any) -> str:
+        game = Blackjack()
+        states: Any = game.states
+        choices = [answer(*state) for state in states]
+        for state, choice in zip(states, choices, strict=True):
+            if not isinstance(choice, str) or choice not in game.actions:
+                raise Wrong(
+                    f'  input:    {state}\n  returned: {choice!r}\n  expected: "stick" or "hit"'
+                )
+        own = exact.evaluate(game, np.array(choices)[:, None] == np.array(game.actions))
+        if own.start_value > self.GOAL:
+            return f"a deal is worth exactly {own.start_value:.4f}"
+        best = exact.solve(game)
+        costs = own.visit_share * (best.v - (own.policy * best.q).sum(axis=1))
+        worst = int(costs.argmax())
+        total, dealer, usable_ace = states[worst]
+        sticks = game.grid(own.policy[:, 0])
+        if (sticks == sticks[:, :, :1]).all():
+            mistake = "it ignores the dealer's card; against 2 to 6, let the dealer go bust"
+        elif (sticks[0] == sticks[1]).all():
+            mistake = "it ignores the usable ace; with one, a hit cannot bust you"
+        else:
+            mistake = (
+                f'its dearest choice is "{choices[worst]}" at {total=}, {dealer=}, {usable_ace=}'
+            )
+        raise Wrong(
+            f"  input:    all 200 states\n  returned: a chart worth {own.start_value:.4f}\n"
+            f"  expected: more than {self.GOAL}\n  likely mistake: {mistake}"
+        )
+
+
+EXERCISES = [
+    Exercise(
+        value_of,
+        "Count every ace as 1. Then add 10, once, if there is an ace and the sum stays within 21.",
+        [
+            {"cards": cards}
+            for cards in (
+                [10, 7],
+                [1, 5],
+                [2, 9, 1],
+                [1, 10, 1],
+                [2, 3, 1],
+                [1, 1],
+                [1, 10],
+                [10, 9, 5],
+            )
+        ],
+        {
+            "an ace is never counted as 11": lambda c: (sum(c), False),
+            "an ace stays 11 even when that busts the hand": lambda c: (
+                sum(c) + 10 * (1 in c),
+                1 in c,
+            ),
+            "an ace is usable only while it counts as 11": lambda c: (value_of(c)[0], 1 in c),
+            "21 itself is not bust": lambda c: (sum(c), False) if sum(c) == 11 else value_of(c),
+            "return the pair (sum, usable ace), not the sum alone": lambda c: value_of(c)[0],
+        },
+    ),
+    Exercise(
+        dealer_total,
+        "While hand_value(cards)[0] is below 17, move the first card of the deck into the hand.",
+        [
+            {"cards": [10, 7], "deck": [2, 5, 9]},
+            {"cards": [10, 2], "deck": [3, 1, 9, 9]},
+            {"cards": [1, 6], "deck": [3, 10, 9]},
+            {"cards": [1, 4], "deck": [10, 3, 9, 9]},
+        ],
+        {
+            "the dealer sticks on 17 itself": _dealer_who(lambda total, ace: total <= 17),
+            "the dealer sticks on a soft 17 too": _dealer_who(lambda total, ace: total < 17 + ace),
+            "aces may count as 11; use hand_value": _dealer_who(
+                lambda total, ace: total < 17, lambda c: (sum(c), False)
+            ),
+            "the dealer goes on drawing until 17, not just once": lambda cards, deck: hand_value(
+                cards + deck[: hand_value(cards)[0] < 17]
+            )[0],
+            "cards come from the front of the deck": lambda cards, deck: dealer_total(
+                cards, deck[::-1]
+            ),
+        },
+    ),
+    _GoodStrategy(
+        my_strategy,
+        "A dealer who shows 2 to 6 often goes bust, so do not take that risk yourself. With a "
+        "usable ace, a hit cannot bust you.",
+    ),
+]

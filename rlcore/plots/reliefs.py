@@ -1,0 +1,102 @@
+"""Blackjack's state values as 3-D surfaces.
+
+They are projected by hand onto plain axes, because Matplotlib's own 3-D axes take longer to turn
+than a whole slider move may.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
+from numpy.typing import ArrayLike
+
+from rlcore import _checks
+from rlcore.batch import Floats
+from rlcore.exact import Values
+from rlcore.plots import marks
+from rlcore.plots.charts import HALVES, UNKNOWN, blackjack_of, chart, write
+from rlcore.plots.picture import Picture
+from rlcore.plots.predictions import misses
+from rlcore.plots.theme import INK
+
+FULL_ERROR = 0.3  # The error at which the colour is fullest.
+
+
+def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
+    """v[sum, dealer's card], seen from the side of the low sums and turned by `angle` degrees."""
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+
+    def project(dealer: ArrayLike, total: ArrayLike, value: ArrayLike) -> Floats:
+        """From [−1, 1]³ to the page, and the distance from the eye."""
+        x, y, z = np.broadcast_arrays(dealer, total, value)
+        depth = -sin * x + cos * y
+        return np.stack([cos * x + sin * y, 0.42 * depth + 0.62 * z, depth], axis=-1)
+
+    side = np.linspace(-1, 1, 10)
+    points = np.dstack([project(side, side[:, None], v), v])
+    quads = np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
+    quads = quads.reshape(-1, 4, 4)[~np.isnan(quads).any(axis=(2, 3)).ravel()]  # unknown: a hole
+    quads = quads[np.argsort(-quads[:, :, 2].mean(axis=1), kind="stable")]  # the far ones first
+    colours = colormaps["viridis"]((quads[:, :, 3].mean(axis=1) + 1) / 2)
+    ax.add_collection(
+        PolyCollection(
+            list(quads[:, :, :2]), facecolors=colours, edgecolors="white", linewidths=0.3
+        ),
+        autolim=False,
+    )
+
+    frame = project([-1, -1, 1, 1, -1, -1], [-1, -1, -1, 1, 1, -1], [1, -1, -1, -1, -1, -1])
+    ax.plot(*frame[:, :2].T, color="#999999", linewidth=0.8, zorder=0.5)
+    if labelled:
+        for text, place, align in [
+            ("dealer A", (-0.9, -1.5, -1), "right"),
+            ("10", (0.8, -1.45, -1), "center"),
+            ("sum 12", (1.25, -0.85, -1), "left"),
+            ("21", (1.25, 1, -1), "left"),
+            ("−1 ", (-1, -1, -0.9), "right"),
+            ("+1 ", (-1, -1, 1), "right"),
+        ]:
+            x, y, _ = project(*place)
+            ax.text(x, y, text, ha=align, va="center", size=9.5, color=INK)
+    ax.set(xlim=(-1.75, 1.6), ylim=(-1.4, 1.2))
+    ax.set_axis_off()
+
+
+def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float = 35) -> Picture:
+    """Each estimate of v, the exact v, and the last estimate's error; above with a usable ace and
+    below without. `angle` turns the surfaces, from 0 to 90 degrees."""
+    game, angle = blackjack_of(truth), _checks.number("angle", angle, 0, 90)
+    _checks.count("the number of estimates", len(estimates), 3)
+    grids = {name: game.grid(np.asarray(v, dtype=float)) for name, v in estimates.items()}
+    exact, scale = game.grid(truth.v), colormaps["RdBu_r"]
+    error = list(grids.values())[-1] - exact
+    columns = [*grids.items(), ("exact", exact)]
+
+    def draw(*axes: Axes) -> None:
+        for row, (half, ace) in enumerate(HALVES.items()):
+            *views, flat = axes[row * (len(columns) + 1) :][: len(columns) + 1]
+            for ax, (title, grid) in zip(views, columns, strict=True):
+                _relief(ax, grid[ace], angle, labelled=ax is views[0])
+                ax.set_title(title * (row == 0))
+            views[0].text(-2.45, 0, half, rotation=90, ha="center", va="center", size=12)
+            colours = scale(0.5 + error[ace] / FULL_ERROR / 2)
+            colours[np.isnan(error[ace])] = to_rgba(UNKNOWN)
+            chart(flat, colours, labelled=row == 1)
+            write(flat, np.isnan(error[ace]), "?")
+            flat.set_title("error" * (row == 0))
+        marks.key(flat, f"too high by {FULL_ERROR} or more", color=scale(1.0))
+        marks.key(flat, f"too low by {FULL_ERROR} or more", color=scale(0.0))
+
+    headline = [
+        f"{name}: "
+        + " · ".join(f"{half}, {misses(grid[ace], exact[ace])}" for half, ace in HALVES.items())
+        for name, grid in grids.items()
+    ]
+    description = (
+        "The value of each state as a surface, estimated and exact, and a map of the error."
+    )
+    widths = (*[1.0] * len(columns), 0.62)
+    return Picture(draw, description, headline, widths, rows=2, height=4.9, left=0.8, gap=0.35)

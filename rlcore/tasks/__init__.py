@@ -1,0 +1,23 @@
+"""Episodic tasks."""
+
+from rlcore.tasks.blackjack import Blackjack
+from rlcore.tasks.cards import Hand, hand_value
+from rlcore.tasks.episodes import Episodes
+from rlcore.tasks.examples import RiskyGrid, Treatment
+from rlcore.tasks.gym import from_gymnasium
+from rlcore.tasks.tabular import TabularTask
+from rlcore.tasks.task import Task
+from rlcore.tasks.walk import RandomWalk
+
+__all__ = [
+    "Blackjack",
+    "Episodes",
+    "Hand",
+    "RandomWalk",
+    "RiskyGrid",
+    "TabularTask",
+    "Task",
+    "Treatment",
+    "from_gymnasium",
+    "hand_value",
+]

@@ -1,0 +1,127 @@
+"""Any finite task, written as a table."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rlcore import _checks
+from rlcore.batch import Floats, Ints
+from rlcore.tasks.sampling import SimulatedTask
+from rlcore.tasks.task import END, MAX_PAIRS, Model
+
+Outcome = tuple[float, Any, float]  # probability, next state or None at the end, reward
+Table = Mapping[Any, Mapping[Any, Sequence[Outcome]]]
+
+
+class TabularTask(SimulatedTask):
+    """`table[state][action]` is a list of (probability, next state or None at the end, reward).
+
+    `start` is a state, or a dict of states and their odds. States and actions may have any names,
+    and are numbered in the order in which they first appear. States may offer different actions.
+    """
+
+    def __init__(self, table: Table, start: Any) -> None:
+        _checks.instance("table", table, Mapping, "a dict: state → action → list of outcomes")
+        if not table or None in table:
+            raise ValueError("table must have at least one state, and None means the end")
+        for state, options in table.items():
+            _checks.instance(f"table[{state!r}]", options, Mapping, "a dict: action → outcomes")
+            if not options:
+                raise ValueError(
+                    f"table[{state!r}] must have an action: to end an episode, lead to None"
+                )
+        self.states = tuple(table)
+        self.actions = tuple(dict.fromkeys(a for options in table.values() for a in options))
+        _checks.at_most("states × actions", self.n_states * self.n_actions, MAX_PAIRS)
+        self.allowed = np.array([[a in table[s] for a in self.actions] for s in self.states])
+
+        rows = []
+        for pair in np.flatnonzero(self.allowed).tolist():
+            state, action = self.states[pair // self.n_actions], self.actions[pair % self.n_actions]
+            rows += self._rows(pair, table[state][action], f"table[{state!r}][{action!r}]")
+        rows += self._rows(self.allowed.size, self._openings(start), "start")
+        self._model = Model(*map(np.array, zip(*rows, strict=True)))
+
+    def _openings(self, start: Any) -> list[Outcome]:
+        odds = start.items() if isinstance(start, Mapping) else [(start, 1)]
+        weights = [(_checks.number(f"start[{s!r}]", weight, 0), s) for s, weight in odds]
+        total = sum(weight for weight, _ in weights)
+        if not total or any(state is None for _, state in weights):
+            raise ValueError(f"start must be a state, or a dict of their odds, not {start!r}")
+        return [(weight / total, state, 0.0) for weight, state in weights]
+
+    def _rows(self, pair: int, outcomes: Any, where: str) -> list[tuple[int, float, int, float]]:
+        shape = "a list of (probability, next state or None, reward)"
+        _checks.instance(where, outcomes, (list, tuple), shape)
+        rows = []
+        for outcome in outcomes:
+            if not isinstance(outcome, list | tuple) or len(outcome) != 3:
+                raise TypeError(f"{where} must be {shape}, not {_checks.brief(outcomes)}")
+            probability = _checks.number(f"a probability in {where}", outcome[0], 0, 1 + 1e-6)
+            reward, after = _checks.number(f"a reward in {where}", outcome[2]), outcome[1]
+            if after is not None and not (isinstance(after, Hashable) and after in self._index):
+                raise ValueError(
+                    f"{where} must lead to one of the states {_checks.brief(self.states)} or to "
+                    f"None, not to the unknown state {after!r}"
+                )
+            rows.append((probability, END if after is None else self._index[after], reward))
+        if abs((total := sum(row[0] for row in rows)) - 1) > 1e-6:
+            raise ValueError(f"the probabilities in {where} must sum to 1, not {total:.8g}")
+        return [(pair, p / total, after, reward) for p, after, reward in rows if p > 0]
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @cached_property
+    def repeats(self) -> bool:  # type: ignore[override]
+        rules = self.model
+        inner = (rules.next != END) & (rules.pair < self.allowed.size)
+        here, there = rules.pair[inner] // self.n_actions, rules.next[inner]
+        graph = sparse.csr_array((np.ones(len(here)), (here, there)), (self.n_states,) * 2)
+        loops, _ = sparse.csgraph.connected_components(graph, connection="strong")
+        return bool(loops < self.n_states or (here == there).any())
+
+    @cached_property
+    def _aliases(self) -> tuple[Ints, Ints, Floats, Ints]:
+        """Walker's alias method draws an outcome in one look, however many there are: pick one of
+        the pair's rows evenly, and keep it with some chance, or else take its alias."""
+        rules = self.model
+        counts = np.bincount(rules.pair)
+        firsts = np.cumsum(counts) - counts
+        keep, alias = (rules.probability * counts[rules.pair]).tolist(), np.arange(len(rules.pair))
+        for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
+            poor = [row for row in range(first, first + count) if keep[row] < 1]
+            rich = [row for row in range(first, first + count) if keep[row] >= 1]
+            while poor and rich:
+                row, donor = poor.pop(), rich[-1]
+                alias[row] = donor
+                keep[donor] -= 1 - keep[row]
+                if keep[donor] < 1:
+                    poor.append(rich.pop())
+        return firsts, counts, np.array(keep), alias
+
+    def _draw(self, pairs: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        firsts, counts, keep, alias = self._aliases
+        draws = rng.random(len(pairs)) * counts.take(pairs)
+        whole = draws.astype(np.intp)
+        rows = firsts.take(pairs) + whole
+        rows += (draws - whole >= keep.take(rows)) * (alias.take(rows) - rows)
+        return self.model.next.take(rows), self.model.reward.take(rows)
+
+    def begin(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        return self._draw(np.full(count, self.allowed.size), rng)
+
+    def step(self, states: Ints, actions: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        return self._draw(states * self.n_actions + actions, rng)
+
+    def step_one(self, rng: np.random.Generator, state: int, action: int) -> tuple[int, float]:
+        firsts, counts, keep, alias = self._aliases
+        pair = state * len(self.actions) + action
+        whole, fraction = divmod(rng.random() * counts.item(pair), 1)
+        row = firsts.item(pair) + int(whole)
+        row = row if fraction < keep.item(row) else alias.item(row)
+        return self._model.next.item(row), self._model.reward.item(row)
