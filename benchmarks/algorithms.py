@@ -1,11 +1,14 @@
 """The library's calls against their yardsticks, and against themselves at ten times the size."""
 
 import time
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
 from benchmarks import yardsticks
+from rlcore import montecarlo as mc
 from rlcore.bandits import (
     UCB,
     BernoulliBandit,
@@ -13,9 +16,11 @@ from rlcore.bandits import (
     EpsilonGreedy,
     GaussianBandit,
     GradientBandit,
+    parameter_study,
     simulate,
 )
 from rlcore.contextual import LinearBandit, LinearThompson, LinUCB
+from rlcore.tasks import Blackjack, RandomWalk
 from tests.support import definitions
 
 
@@ -85,12 +90,73 @@ def bandits():
     scaling("ε-greedy", play, steps=1000)
 
 
-PARTS = {1: bandits, 2: thompson, 3: contextual}
+def peak_megabytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def episode_scaling(what, call, episodes):
+    scaling(what, call, episodes=episodes)
+    small, large = (peak_megabytes(partial(call, episodes=n)) for n in (episodes, 10 * episodes))
+    report(
+        f"{what}: peak memory for 10× the episodes", f"{large:.1f} MB", large / small, at_most=1.1
+    )
+
+
+def approximation():
+    walk = RandomWalk()
+    fit = partial(mc.gradient, walk, walk.uniform_policy(), mc.aggregation(walk, 10), alpha=2e-5)
+    ours, loop = seconds(partial(fit, episodes=100_000), yardsticks.gradient_loop, repeats=3)
+    ratio = (loop / 5000) / (ours / 100_000)
+    report("gradient Monte Carlo: speed over a plain loop", f"{ours:.2f} s", ratio, at_least=10)
+    episode_scaling("gradient Monte Carlo", fit, 10_000)
+
+
+def blackjack(name, learn):
+    game = Blackjack()
+    call = partial(learn, game, game.stick_on(20))
+    ours, stepped = seconds(
+        partial(call, episodes=500_000), yardsticks.gymnasium_blackjack, repeats=3
+    )
+    ratio = (stepped / 20_000) / (ours / 500_000)
+    report(f"{name}: speed over Gymnasium, per hand", f"{ours:.2f} s", ratio, at_least=120)
+    episode_scaling(name, call, 500_000)
+
+
+def study():
+    """Wall-clock time, with the pool's start included."""
+    agents = [UCB(c) for c in np.linspace(0.1, 3, 24)]
+    run = partial(parameter_study, GaussianBandit(), agents, steps=8000)
+    start = time.perf_counter()
+    run()
+    middle = time.perf_counter()
+    with ProcessPoolExecutor(2) as pool:
+        run(executor=pool)
+    shared = time.perf_counter() - middle
+    report(
+        "a study: speed on two processes",
+        f"{shared:.0f} s",
+        (middle - start) / shared,
+        at_least=1.6,
+    )
+
+
+PARTS = {
+    1: [bandits, study],
+    2: [thompson],
+    3: [contextual],
+    4: [approximation],
+    5: [partial(blackjack, "blackjack prediction", mc.predict)],
+    6: [partial(blackjack, "exploring starts", mc.exploring_starts)],
+}
 
 
 def main(lessons):
     print("| What | Ours | Ratio | Target |\n|---|---|---|---|")
-    for number, part in PARTS.items():
-        if number in lessons or not lessons:
+    for number, parts in PARTS.items():
+        for part in parts if number in lessons or not lessons else ():
             part()
     print()

@@ -65,6 +65,8 @@ STOPWATCH = """lab => { window.lap = new Promise(resolve => {
 
 def presses(control):
     """A step up and back again, so that the lab stays near its opening settings."""
+    if control.get_attribute("type") == "number":
+        return [lambda key=key: control.press(key) for key in ["ArrowUp", "ArrowDown"] * 3]
     if control.get_attribute("role") != "slider":
         return [control.click] * 6
     at_top = control.get_attribute("aria-valuenow") == control.get_attribute("aria-valuemax")
@@ -73,7 +75,7 @@ def presses(control):
 
 
 def controls(lab):
-    return lab.handles.all() or [lab.root.locator("button.mod-primary").first]
+    return lab.handles.all() or [lab.root.locator("button.mod-primary, input[type=number]").first]
 
 
 def timed(lab):
@@ -101,7 +103,7 @@ def shake(notebook, names, moves):
         quick = [press for control in controls(lab) for press in presses(control)]
         for move in range(-(-moves // len(names))):
             quick[move % len(quick)]()
-            lab.page.wait_for_timeout(120)
+            lab.page.wait_for_timeout(80)
         lab.wait_until_settled()
 
 

@@ -1,5 +1,8 @@
 """What a careful person would write first, with no tuning. Our speeds are ratios to these."""
 
+import random
+from collections import Counter
+
 import numpy as np
 
 
@@ -59,3 +62,34 @@ def mabwiser_linucb(steps=300, k=10, features=10):
     for x in rng.normal(size=(steps, 1, features)):
         arm = bandit.predict(x)
         bandit.partial_fit([arm], [x[0] @ truth[arm] + rng.normal()], x)
+
+
+def gymnasium_blackjack(hands=20_000):
+    """First-visit prediction of "stick on 20", by stepping Blackjack-v1."""
+    import gymnasium
+
+    env, won, seen = gymnasium.make("Blackjack-v1"), Counter(), Counter()
+    env.reset(seed=0)
+    for _ in range(hands):
+        path, over = [env.reset()[0]], False
+        while not over:
+            observation, reward, over, _, _ = env.step(int(path[-1][0] < 20))
+            path.append(observation)
+        for state in path[:-1]:
+            won[state] += reward
+            seen[state] += 1
+    return {state: won[state] / n for state, n in seen.items()}
+
+
+def gradient_loop(episodes=5000, alpha=2e-5):
+    """Gradient Monte Carlo on the 1000-state walk, an update at each step, with ten groups."""
+    dice, x, theta = random.Random(0), np.eye(10).repeat(100, axis=0), np.zeros(10)
+    for _ in range(episodes):
+        path = [499]
+        while 0 <= path[-1] < 1000:
+            path.append(path[-1] + dice.choice((-1, 1)) * dice.randint(1, 100))
+        G = 1.0 if path.pop() > 0 else -1.0
+        for s in path:
+            row = x[s]
+            theta += alpha * (G - theta @ row) * row
+    return theta

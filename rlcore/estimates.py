@@ -1,6 +1,7 @@
 """Simulated numbers travel with their standard errors, and print no digit that is pure noise."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,11 +37,11 @@ class Estimate:
         if math.isnan(mean):
             return "unknown"
         if math.isnan(margin):
-            return f"{mean:z.3g}{unit} (error unknown)".replace("-", "−", mean < 0)
+            return minus(f"{mean:z.3g}{unit} (error unknown)")
         if margin <= 1e-12 * abs(mean):
-            return f"{mean:z,.4g}{unit} ± 0{unit}".replace("-", "−", mean < 0)
+            return minus(f"{mean:z,.4g}{unit} ± 0{unit}")
         digits = max(0, -math.floor(math.log10(float(f"{margin:.0e}"))))
-        return f"{mean:z,.{digits}f}{unit} ± {margin:,.{digits}f}{unit}".replace("-", "−")
+        return minus(f"{mean:z,.{digits}f}{unit} ± {margin:,.{digits}f}{unit}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,11 @@ class Curve:
     def __getitem__(self, index: int) -> Estimate:
         """`curve[0]` is the first step, and `curve[-1]` the last."""
         return Estimate(float(self.mean[index]), float(self.sem[index]))
+
+
+def minus(text: str) -> str:
+    """Numbers with a true minus sign."""
+    return re.sub(r"(?<!\w)-(?=\d)", "−", text)
 
 
 def mean_and_sem(samples: Floats) -> tuple[float, float]:

@@ -49,6 +49,25 @@ def assert_frequencies(draws, probabilities):
     assert (abs(shares - probabilities) <= margin).all(), f"{shares} is not {probabilities}"
 
 
+def assert_standard(scores):
+    """Independent errors, each divided by its standard error, have mean 0 and variance 1."""
+    scores = np.asarray(scores)
+    assert_near(Estimate(scores.mean(), len(scores) ** -0.5), 0)
+    assert_near(Estimate((scores**2).mean(), (2 / len(scores)) ** 0.5), 1)
+
+
+def recorded(task, monkeypatch):
+    """A list that gains (policy, episodes) whenever the task is played."""
+    played, play = [], task.play
+
+    def spy(policy, *arguments, **options):
+        played.append((policy.copy(), play(policy, *arguments, **options)))
+        return played[-1][1]
+
+    monkeypatch.setattr(task, "play", spy)
+    return played
+
+
 def stretch(curve, start=-100, stop=None):
     """The mean of some steps. Its error is at most the mean of theirs."""
     return Estimate(curve.mean[start:stop].mean(), curve.sem[start:stop].mean())

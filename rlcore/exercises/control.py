@@ -80,7 +80,8 @@ class _LearnsTheBestSoftPolicy(Exercise):
             mistake = "the greedy action is not the one with the highest Q"
         raise Wrong(
             f"{inputs}\n  returned: {show(policy)}, worth {value:.3f}\n"
-            f"  expected: {show(best.policy)}, worth {best.start_value:.3f}\n  likely mistake: {mistake}"
+            f"  expected: {show(best.policy)}, worth {best.start_value:.3f}\n"
+            f"  likely mistake: {mistake}"
         )
 
 

@@ -15,7 +15,7 @@ from rlcore.tasks.task import MAX_STEPS, checked_policy
 # Steps are summed into one update only while α Σ‖∇v̂‖² stays below this. Such a sum cannot
 # overshoot, so it is stable wherever single steps are.
 GENTLE = 0.5
-UPDATES = 60  # in one slice of work
+UPDATES, STEPS = 60, 10_000  # A slice of work ends once it has passed either.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,8 +72,9 @@ class _Descending(Stream):
             self.at, self.ends = 0, batch.ends
             self.scale = abs(self.returns).max(initial=self.scale)
         with np.errstate(over="ignore", invalid="ignore"):
+            stop = min(len(self.states), self.at + STEPS)
             for _ in range(UPDATES):
-                if self.at < len(self.states):
+                if self.at < stop:
                     self._update()
             v = self.model.values(self.weights, self.everywhere)
         if not abs(v).max() <= 1e6 * (1 + self.scale):

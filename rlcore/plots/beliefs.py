@@ -12,7 +12,7 @@ from rlcore.bandits import Trace
 from rlcore.batch import Floats
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from rlcore.bayes.posteriors import Belief
-from rlcore.estimates import Estimate
+from rlcore.estimates import Estimate, minus
 from rlcore.plots import marks
 from rlcore.plots.picture import Picture
 from rlcore.plots.theme import GREY, INK, RED, style, tint
@@ -60,6 +60,7 @@ def _summary(name: object, belief: Any) -> str:
     low, high = belief.interval(0.95)
     digits = max(2, 1 - int(np.floor(np.log10(max(high - low, 1e-9)))))
     text = f"mean {belief.mean:z.{digits}f}, 95% interval {low:z.{digits}f} to {high:z.{digits}f}"
+    text = minus(text)
     return f"{name}: {belief}, {text}" if isinstance(belief, Beta) else f"{name}: {text}"
 
 

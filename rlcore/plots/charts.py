@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from rlcore import _checks, exact
 from rlcore.batch import Floats
+from rlcore.estimates import minus
 from rlcore.montecarlo import Prediction
 from rlcore.plots import marks
 from rlcore.plots.picture import Picture
@@ -44,7 +45,7 @@ def _letter(text: str) -> Path:
 
 def stamp(ax: Axes, cells: ArrayLike, marker: Any, **look: Any) -> None:
     """Mark the cells that are True."""
-    rows, columns = np.nonzero(cells)
+    rows, columns = np.asarray(cells).nonzero()
     ax.plot(columns + 1, rows + 12, linestyle="none", marker=marker, **look)
 
 
@@ -110,7 +111,7 @@ def strategy(values: exact.Values, estimate: Prediction | None = None) -> Pictur
         else f" · simulated {estimate.start_value} ({estimate.episodes:,} hands)"
     )
     headline = f"exact value {values.start_value:.4f}{simulated} · optimal {best.start_value:.4f}"
-    headline = headline.replace("-", "−") + f" · {wrong} cells are not optimal"
+    headline = minus(headline) + f" · {wrong} cells are not optimal"
     panels = (1, 1) if estimate is None else (1, 1, 0.45)
     return Picture(draw, "Where a policy sticks and hits.", [headline], panels, gap=0.65)
 

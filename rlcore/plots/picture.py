@@ -154,8 +154,5 @@ def png(figure: Figure, small: bool = False) -> bytes:
     canvas: Any = figure.canvas
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     file = io.BytesIO()
-    if small:
-        pixels.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
-    else:
-        pixels.convert("RGB").save(file, "png", compress_level=1)
+    pixels.convert("RGB").save(file, "png", compress_level=7 if small else 1)
     return file.getvalue()

@@ -9,6 +9,7 @@ from matplotlib.colors import to_rgb
 
 from rlcore import _checks, exact
 from rlcore.batch import Floats
+from rlcore.estimates import minus
 from rlcore.montecarlo import Learned
 from rlcore.plots import marks
 from rlcore.plots.charts import draw_policy
@@ -54,7 +55,8 @@ class _Score:
         low = min(self.greedy.min(), self.followed.min() if self.soft else np.inf)
         marks.log_axis(ax, "x", *ends)
         ax.set(ylim=limits or marks.round_out(low, self.best.start_value))
-        ax.set(xlabel="episodes (log scale)", ylabel="exact value of the start")
+        ax.set(xlabel="episodes (log scale)", title="exact value of the start")
+        ax.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
 
     def headline(self, more: str = "") -> list[str]:
         greedy, best = self.greedy[-1], self.best.start_value
@@ -69,7 +71,7 @@ class _Score:
             )
         if self.learned.unfinished:
             lines.append(f"{self.learned.unfinished:,} unfinished episodes were dropped.")
-        return [line.replace(" -", " −") for line in lines]
+        return list(map(minus, lines))
 
 
 def _route(grid: RiskyGrid, policy: Floats) -> tuple[list[int], list[float]]:
@@ -85,7 +87,9 @@ def _route(grid: RiskyGrid, policy: Floats) -> tuple[list[int], list[float]]:
 def _draw_grid(ax: Axes, grid: RiskyGrid, score: _Score) -> None:
     colours = [[to_rgb(c)] for c in (tint(RED, 0.55), "#ffffff", tint(BLUE, 0.85))]
     marks.tiles(ax, colours, (-0.5, grid.columns + 0.5, -1.5, 1.5))
-    ax.plot(*_route(grid, score.learned.greedy), "-o", color=FAMILIES["greedy"], lw=5, ms=10)
+    ax.plot(
+        *_route(grid, score.learned.greedy), "-o", color=tint(FAMILIES["greedy"], 0.4), lw=7, ms=10
+    )
     marks.exact_line(
         ax, *_route(grid, score.best_soft.policy), color=BLUE if score.soft else INK, linewidth=2.2
     )
@@ -117,7 +121,7 @@ def control(task: Task, learned: Learned, *, discount: float = 1.0) -> Picture:
             headline,
             (1, 1, 1.1),
             left=0.7,
-            gap=0.85,
+            gap=0.65,
             height=3.7,
         )
     if isinstance(task, RiskyGrid):

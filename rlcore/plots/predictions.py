@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rlcore import _checks
 from rlcore.batch import Floats
-from rlcore.estimates import Curve, Estimate
+from rlcore.estimates import Curve, Estimate, minus
 from rlcore.exact import Values
 from rlcore.montecarlo import Fit, Prediction, Repetitions
 from rlcore.plots import marks
@@ -30,8 +30,8 @@ def values(estimate: Prediction, truth: Values) -> Picture:
     """V and Q with two standard errors, for a task with a few named states."""
     task = truth.task
     _checks.at_most("the number of states, for this picture,", task.n_states, 20)
-    low, high = np.nanmin(truth.q), np.nanmax(truth.q)
-    limits = marks.round_out(low - 0.4 * (high - low), high + 0.4 * (high - low))
+    low, high = float(np.nanmin(truth.q)), float(np.nanmax(truth.q))
+    limits = marks.round_out(low - 0.15 * (high - low), high + 0.15 * (high - low))
 
     def points(ax: Axes, x: Floats, curve: Curve, exact: Floats, index: int, label: str) -> None:
         look = style(index)
@@ -79,12 +79,8 @@ def errors(
             marks.curve(left, n, v.mean(axis=0), sem, label=name, linewidth=2, **style(index))
             marks.curve(right, n, spread.mean, spread.sem, linewidth=2, **style(index))
         marks.exact_line(left, [1, end], exact, "exact value")
-        left.set(
-            ylim=marks.round_out(
-                min(0, exact) - 0.3 * size * (exact < 0), max(0, exact) + 0.3 * size
-            )
-        )
-        left.set_ylabel("mean estimate")
+        means = np.concatenate([[0, 1.25 * exact], *(v.mean(axis=0) for v in estimates.values())])
+        left.set(ylim=marks.round_out(means.min(), means.max()), ylabel="mean estimate")
         marks.log_axis(right, "y", marks.round_up(size) / 200, 4 * marks.round_up(size))
         right.set_ylabel("root mean square error")
         for ax in (left, right):
@@ -93,7 +89,7 @@ def errors(
 
     headline = [
         f"{name}, at episode {runs[name].episodes[-1]:,}: mean estimate {Estimate.of(v[:, -1])} "
-        f"(exact: {exact:z.4g}) · typical error {spreads[name][-1]}"
+        f"(exact: {minus(f'{exact:z.4g}')}) · typical error {spreads[name][-1]}"
         for name, v in estimates.items()
     ]
     repetitions = len(next(iter(estimates.values())))
@@ -175,6 +171,8 @@ def fit(learned: Fit, truth: Values, *, best: ArrayLike | None = None) -> Pictur
                 right, [0, learned.planned], floor, "best for these features", color=BLUE
             )
         right.set(xlim=(0, learned.planned), ylim=(0, 0.5), xlabel="episodes", ylabel="√MSVE")
+        right.xaxis.set_major_formatter(marks.plain)
+        right.set_xticks(np.linspace(0, learned.planned, 3))
 
     least = "" if floor is None else f"; these features allow {floor:.3f} at best"
     headline = [f"After {episodes[-1]:,} episodes, √MSVE = {history[-1]:.3f}{least}."]

@@ -52,7 +52,8 @@ def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
     ax.plot(*frame[:, :2].T, color="#999999", linewidth=0.8, zorder=0.5)
     if labelled:
         for text, place, align in [
-            ("dealer A", (-0.9, -1.5, -1), "right"),
+            ("A", (-0.95, -1.4, -1), "center"),
+            ("dealer", (0.1, -1.75, -1), "right"),
             ("10", (0.8, -1.45, -1), "center"),
             ("sum 12", (1.25, -0.85, -1), "left"),
             ("21", (1.25, 1, -1), "left"),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from rlcore.estimates import minus
 from rlcore.exact import Values
 from rlcore.plots import marks
 from rlcore.plots.charts import DEALER, blackjack_of
@@ -47,17 +48,18 @@ def hands(played: Sequence[Hand], truth: Values) -> Picture:
         cloth.set_axis_off()
         bars.bar([0, 1], q, 0.55, color=[tint(BLUE, 0.4), tint(ORANGE, 0.4)])
         for action, value in enumerate(q):
-            text = f"{value:+.2f}".replace("-", "−") + "\nyour choice" * (action == chosen)
+            text = minus(f"{value:+.2f}") + "\nyour choice" * (action == chosen)
             bars.text(action, max(value, 0) + 0.05, text, ha="center", va="bottom", size=12)
         marks.named_axis(bars, list(game.actions), "")
         bars.set(ylim=(-1.05, 1.5), yticks=[-1, 0, 1], ylabel="exact action value")
         bars.set_title("your last decision" if over else "this decision")
 
     rewards = [one.reward for one in played if one.reward is not None]
-    now = f"State: sum {state[0]}, dealer {DEALER[state[1] - 1]}, {'a' if state[2] else 'no'} usable ace."
+    ace = "a" if state[2] else "no"
+    now = f"State: sum {state[0]}, dealer {DEALER[state[1] - 1]}, {ace} usable ace."
     if over:
-        now = f"The return is {hand.reward:+d} for every state of this hand. Press either button to deal again."
-    headline = [now, f"Hands finished: {len(rewards)} · total return: {sum(rewards):+d}"]
+        now = f"Every state of this hand has the return {hand.reward}. Either button deals again."
+    headline = [minus(now), f"Hands finished: {len(rewards)} · total return: {sum(rewards)}"]
     return Picture(
         draw, "The cards, and the value of sticking and of hitting.", headline, (1.7, 1), left=0.4
     )

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rlcore import _checks
+from rlcore.estimates import minus
 from rlcore.plots import marks
 from rlcore.plots.picture import Picture
 from rlcore.plots.theme import BLUE, INK, ORANGE
@@ -44,7 +45,7 @@ def _grow(task: Task, episode: Episode) -> list[_Node]:
         )
         for a in () if s == END else np.flatnonzero(task.allowed[s]):
             taken = on_path and episode[t][1] == a
-            action = add(_Node(".", 2 * t + 1, str(task.actions[a]), taken))
+            action = add(_Node(".", 2 * t + 1, str(task.actions[int(a)]), taken))
             for row in np.flatnonzero(rules.pair == s * task.n_actions + a):
                 after = episode[t + 1][0] if t + 1 < len(episode) else END
                 happened = taken and (rules.next[row], rules.reward[row]) == (after, episode[t][2])
@@ -97,18 +98,11 @@ def tree(task: Task, episode: Episode) -> Picture:
 
     def draw(ax: Axes) -> None:
         _draw(ax, nodes, path, BLUE)
-        box = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
+        edge = max(node.x for node in nodes) * 1.04 + 0.1
         for node in path:
-            side = 1 if node.x <= nodes[0].x * 1.3 else -1
-            ax.text(
-                node.x + side * nodes[0].x / 25,
-                -node.depth,
-                node.text,
-                ha="left" if side > 0 else "right",
-                va="center",
-                color=BLUE,
-                bbox=box,
-            )
+            ax.plot([node.x, edge], [-node.depth] * 2, ":", color=BLUE, linewidth=0.8, zorder=1)
+            ax.text(1.01 * edge, -node.depth, minus(node.text), va="center", color=BLUE)
+        ax.set_xlim(-0.02 * edge, 1.26 * edge)
 
     ends = sum(node.marker == "s" for node in nodes)
     headline = [

@@ -105,7 +105,9 @@ def test_priors_in_small_samples(agent, regret, seed):
 @over_seeds
 def test_the_long_run(seed):
     says(
-        "about 212, UCB (at $c = 1$) about 54 and Thompson sampling about 19", "lies *below*", "still well ahead"
+        "about 212, UCB (at $c = 1$) about 54 and Thompson sampling about 19",
+        "lies *below*",
+        "still well ahead",
     )
 
     def regret(problem, agent):

@@ -120,7 +120,9 @@ def test_linucb_can_drop_an_arm(seed):
     says("in some runs even at $c = 1$, and in most at $c = 0$")
 
     def dropped(c):
-        early, late = (simulate(LINES, LinUCB(c), steps=n, runs=400, seed=seed) for n in (200, 1000))
+        early, late = (
+            simulate(LINES, LinUCB(c), steps=n, runs=400, seed=seed) for n in (200, 1000)
+        )
         return (early.agent.weights == late.agent.weights).all(axis=1).any(axis=0)
 
     assert_positive(dropped(1) - 0.05)

@@ -1,0 +1,130 @@
+"""Lesson 04's claims, and its plain loops against the fast versions."""
+
+import numpy as np
+import pytest
+
+from rlcore import exact
+from rlcore import montecarlo as mc
+from rlcore.estimates import Estimate
+from rlcore.tasks import RandomWalk, Treatment
+from tests.support import SEEDS, assert_near, assert_positive, definitions, quoted
+
+says = quoted(4)
+over_seeds = pytest.mark.parametrize("seed", SEEDS)
+WALK = RandomWalk()
+FAIR = WALK.uniform_policy()
+LESSON = definitions(4)
+LESSON.update(walk=WALK, fair=FAIR)
+
+
+def test_the_plain_loops_equal_the_fast_versions():
+    walk = RandomWalk(20, 3)
+    policy, waves = walk.uniform_policy(), mc.fourier(walk, 4)
+    episodes = mc.sample(walk, policy, episodes=100)
+    fast = mc.predict(walk, policy, episodes=100, discount=0.9).v
+    assert LESSON["first_visit_mc"](episodes, 20, 0.9) == pytest.approx(fast)
+    fit = mc.gradient(walk, policy, waves, alpha=0.01, episodes=100, batch=1)
+    assert LESSON["gradient_mc"](episodes, waves, 0.01) == pytest.approx(fit.weights)
+
+
+@over_seeds
+def test_the_hardest_state(seed):
+    says('"Severe 3"', "ten times shorter")
+    task = Treatment()
+    few, many = (
+        mc.predict(task, task.uniform_policy(), episodes=n, seed=seed).sem for n in (10**4, 10**6)
+    )
+    assert many.argmax() == task.state("severe 3")
+    assert few / many == pytest.approx(10, rel=0.1)
+
+
+@over_seeds
+def test_the_cost_of_one_state(seed):
+    says("the same 10,000 steps, and its error is the same")
+    mazes = [LESSON["maze"](width, np.random.default_rng(seed)) for width in (10, 1000)]
+    narrow, wide = (
+        mc.predict(task, task.uniform_policy(), episodes=1000, seed=seed) for task in mazes
+    )
+    assert narrow.steps == wide.steps == 10_000
+    assert 0.7 < narrow.start_value.sem / wide.start_value.sem < 1.4
+
+
+@over_seeds
+def test_the_visit_rules(seed):
+    says(
+        "it says 5.5 on average", "every-visit has the smaller error", "Later first-visit is ahead"
+    )
+    sizes = {"episodes": 100, "repetitions": 3000, "seed": seed}
+    first, every = (
+        mc.repeat(LESSON["loop"](0.9), [[1]], visit=v, **sizes).v[:, :, 0]
+        for v in ("first", "every")
+    )
+    assert_near(Estimate.of(first[0]), 10)
+    assert_near(Estimate.of(every[0]), 5.5)
+    assert abs(every[-1].mean() - 10) < 4.5 / 20
+    assert_positive((first[0] - 10) ** 2 - (every[0] - 10) ** 2)
+    assert_positive((every[-1] - 10) ** 2 - (first[-1] - 10) ** 2)
+
+
+@over_seeds
+@pytest.mark.parametrize("alpha", [0.02, 0.3])
+def test_the_noise_floor(alpha, seed):
+    says(r"\sigma\sqrt{\alpha/(2-\alpha)}")
+    runs = mc.repeat(
+        LESSON["loop"](0.75), [[1]], alpha=alpha, episodes=600, repetitions=500, seed=seed
+    )
+    assert_near(Estimate.of((runs.v[-1, :, 0] - 4) ** 2), 12 * alpha / (2 - alpha))
+
+
+@over_seeds
+def test_approximation(seed):
+    says(
+        "nearer to the truth at its *inner* end",
+        "the fit there is poor",
+        "want a smaller α",
+        "learn more slowly",
+    )
+    truth, groups = exact.evaluate(WALK, FAIR), mc.aggregation(WALK, 10)
+    misses = abs(truth.best_fit(groups) - truth.v)
+    assert misses[99] < misses[0]
+    assert misses[900] < misses[999]
+
+    leaning = exact.evaluate(WALK, WALK.leaning(0.6))
+    fit = mc.gradient(WALK, WALK.leaning(0.6), groups, alpha=2e-4, episodes=10_000, seed=seed)
+    assert (leaning.v > truth.v).all()
+    assert abs(fit.v - leaning.v)[:100].mean() > 3 * leaning.msve(fit.v) ** 0.5
+
+    def errors(features, alpha, episodes):
+        seeds = range(8 * seed, 8 * seed + 8)
+        fits = (
+            mc.gradient(WALK, FAIR, features, alpha=alpha, episodes=episodes, seed=s) for s in seeds
+        )
+        return np.array([truth.msve(fit.v) ** 0.5 for fit in fits])
+
+    assert_positive(errors(mc.aggregation(WALK, 30), 2e-4, 2000) - errors(groups, 2e-4, 2000))
+    assert_positive(errors(groups, 2e-5, 5000) - errors(groups, 2e-4, 5000))
+    for features in mc.fourier(WALK, 10), mc.NeuralNet(np.linspace(-1, 1, 1000), 10):
+        assert_positive(errors(features, 2e-4, 5000) - errors(features, 2e-5, 5000))
+
+
+@over_seeds
+@pytest.mark.parametrize("episodes", [10, 100])
+def test_iid_error_bars_are_far_too_narrow(episodes, seed):
+    says("ten times too narrow or more")
+    sets = [
+        mc.sample(WALK, FAIR, episodes=episodes, seed=1000 * seed + s).returns() for s in range(300)
+    ]
+    assert np.std([G.mean() for G in sets]) > 10 * np.mean([Estimate.of(G).sem for G in sets])
+
+
+@over_seeds
+def test_a_split_by_row_misleads_with_few_episodes(seed):
+    says("clearly smaller error", "nearly agree")
+
+    def gaps(episodes, sets):
+        error, seeds = LESSON["test_error"], range(1000 * seed, 1000 * seed + sets)
+        return np.array([error(episodes, s, True) - error(episodes, s, False) for s in seeds])
+
+    few = gaps(10, 100)
+    assert_positive(few - 0.1)
+    assert gaps(100, 40).mean() < few.mean() / 3

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from rlcore import exact
+from rlcore import montecarlo as mc
+from rlcore.tasks import RandomWalk, RiskyGrid, TabularTask, Treatment, sampling
+from tests.support import assert_frequencies
+
+
+@pytest.fixture(params=[0, 10**9], ids=["together", "one by one"])
+def either_sampler(request, monkeypatch):
+    monkeypatch.setattr(sampling, "FEW", request.param)
+
+
+def test_starts_actions_and_outcomes_follow_their_odds(either_sampler):
+    odds = [0.05, 0.0, 0.6, 0.25, 0.1]
+    outcomes = [(p, None, reward) for reward, p in enumerate(odds)]
+    options = dict.fromkeys("wxyz", outcomes)
+    task = TabularTask({"a": options, "b": options}, start={"a": 1, "b": 3})
+    batch = mc.sample(task, [[0, 0.3, 0.7, 0]] * 2, episodes=30_000)
+    assert_frequencies(batch.states, [0.25, 0.75])
+    assert_frequencies(batch.actions, [0, 0.3, 0.7, 0])
+    assert_frequencies(batch.rewards.astype(int), odds)
+
+
+def test_the_walks_own_sampler_follows_its_table(either_sampler):
+    walk = RandomWalk(states=5, stride=3)
+    batch = mc.sample(walk, walk.leaning(0.7), episodes=20_000)
+    after = np.append(batch.states, 0)[batch.ends - batch.lengths + 1]
+    first_jump = np.where(batch.lengths == 1, 5, after)
+    assert_frequencies(first_jump, [0.1, 0.1, 0, 0.7 / 3, 0.7 / 3, 1 / 3])
+    value = exact.evaluate(walk, walk.leaning(0.7)).start_value
+    assert_frequencies(
+        (batch.rewards[batch.ends - 1] > 0).astype(int), [(1 - value) / 2, (1 + value) / 2]
+    )
+
+
+@pytest.mark.parametrize("discount", [0, 0.9, 1])
+@pytest.mark.parametrize("task", [Treatment(), RandomWalk(30, 2)], ids=str)
+def test_episodes_hang_together_and_returns_obey_their_recursion(task, discount):
+    batch = mc.sample(task, task.uniform_policy(), episodes=200)
+    rules, expected = task.model, []
+    possible = set(zip(rules.pair, rules.next, rules.reward, strict=True))
+    for episode in batch:
+        G, after, backwards = 0, -1, []
+        for S, A, R in reversed(episode):
+            assert (S * 2 + A, after, R) in possible
+            G, after = R + discount * G, S
+            backwards.append(G)
+        expected += backwards[::-1]
+    assert list(batch.table(discount)["return"]) == pytest.approx(expected)
+
+
+def test_states_may_offer_different_actions():
+    task = TabularTask({1: {"a": [(1, 2, 1)]}, 2: {"b": [(1, None, -5)], "c": [(1, None, -3)]}}, 1)
+    assert task.uniform_policy().tolist() == [[1, 0, 0], [0, 0.5, 0.5]]
+    assert exact.solve(task).start_value == -2
+    assert mc.exploring_starts(task, episodes=50).greedy.tolist() == [[1, 0, 0], [0, 0, 1]]
+    with pytest.raises(ValueError, match="action that the state lacks"):
+        mc.predict(task, np.full((2, 3), 1 / 3), episodes=1)
+
+
+def test_the_risky_grid():
+    grid = RiskyGrid()
+    towards, straight, away = np.eye(3)
+    values = [
+        exact.evaluate(grid, np.tile(a, (10, 1))).start_value for a in (towards, straight, away)
+    ]
+    assert values == [-10, 0, -5]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "message"),
+    [
+        ([(0.5, None, 1)], r"table\['s'\]\['go'\] must sum to 1, not 0.5"),
+        ([(1, "t", 0)], r"table\['s'\]\['go'\] must lead .* unknown state 't'"),
+        ([(1.5, None, 0), (-0.5, None, 0)], "a probability in"),
+        ([(1, None, np.nan)], "a reward in"),
+        ((1, None, 0), "must be a list of"),
+    ],
+)
+def test_bad_tables(outcomes, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        TabularTask({"s": {"go": outcomes}}, start="s")
+
+
+@pytest.mark.parametrize("start", ["t", None, {}, {"s": -1}], ids=str)
+def test_bad_starts(start):
+    with pytest.raises(ValueError, match="start"):
+        TabularTask({"s": {"go": [(1, None, 0)]}}, start=start)
+
+
+@pytest.mark.parametrize(
+    ("policy", "message"),
+    [
+        (np.ones(6), r"shape \(states, actions\) = \(6, 2\), not \(6,\)"),
+        ([[1, 0]] + [[0.5, 0.4]] * 5, "sum to 1, but row 1, for the state 'severe 1'"),
+        ([[2, -1]] * 6, "no negative"),
+        ([[np.nan, 1]] * 6, "not nan"),
+    ],
+)
+def test_bad_policies(policy, message):
+    with pytest.raises(ValueError, match=message):
+        mc.predict(Treatment(), policy, episodes=1)
