@@ -1,17 +1,14 @@
 """Every lab in JupyterLab and Chromium: from a key press to new pixels, and the kernel's memory."""
 
 import json
-import re
 import shutil
 import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
-import nbformat
-
 from tests.browser.driver import Notebook, browser_page, jupyterlab
-from tests.support import LESSONS
+from tests.support import LESSONS, lab_names
 
 # The floor: a slider that swaps two ready-made pictures of a lab's size.
 FLOOR = """
@@ -108,9 +105,7 @@ def shake(notebook, names, moves):
 
 
 def measure(page, path, folder):
-    book = nbformat.read(path, as_version=4)
-    code = "\n".join(cell.source for cell in book.cells if cell.cell_type == "code")
-    names = re.findall(r"^@(?:lab|race)\(.*?^def (\w+)", code, re.S | re.M)
+    names = lab_names(path)
     with jupyterlab(folder) as server:
         shutil.copy(path, folder)
         notebook = Notebook(page, server.url(path.name))

@@ -1,4 +1,4 @@
-from rlcore.cli import main
+from rlcore.commands import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -1,6 +1,7 @@
 """Helpers that several test files share."""
 
 import ast
+import re
 from pathlib import Path
 
 import nbformat
@@ -75,6 +76,11 @@ def stretch(curve, start=-100, stop=None):
 
 def lesson(number):
     return nbformat.read(LESSONS[number - 1], as_version=4)
+
+
+def lab_names(path):
+    code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
+    return re.findall(r"^@(?:lab|race)\(.*?^def (\w+)", code, re.S | re.M)
 
 
 def definitions(number):

@@ -103,12 +103,12 @@ EXERCISES = [
             {"estimate": 5.0, "reward": 1.5, "n": 1},
         ],
         {
-            "n already counts this reward, so the step is 1 / n": lambda q, r, n: (
+            "it divides by n + 1, but n already counts this reward": lambda q, r, n: (
                 q + (r - q) / (n + 1)
             ),
-            "the error is reward − estimate, not the reverse": lambda q, r, n: q + (q - r) / n,
-            "the step multiplies the error, not the reward": lambda q, r, n: q + r / n,
-            "the old estimate must be added to the change": lambda q, r, n: (r - q) / n,
+            "it uses estimate − reward; the error is the reverse": lambda q, r, n: q + (q - r) / n,
+            "it adds reward / n; add the error / n": lambda q, r, n: q + r / n,
+            "it returns the change alone; add the old estimate": lambda q, r, n: (r - q) / n,
             "old and new get equal weight, whatever n is": lambda q, r, n: (q + r) / 2,
         },
     ),
@@ -126,7 +126,7 @@ EXERCISES = [
             "ties always go to the first arm": lambda Q, epsilon, rng: (
                 rng.integers(len(Q)) if rng.random() < epsilon else Q.argmax()
             ),
-            "exploring leaves out the greedy arm; it picks among all k": _explore_among_others,
+            "exploring leaves out the greedy arm; pick among all k": _explore_among_others,
             "it explores with probability 1 − ε": lambda Q, e, rng: epsilon_greedy(Q, 1 - e, rng),
             "it returns the best value; return that arm's number": lambda Q, e, rng: Q.max(),
             "it never explores": lambda Q, e, rng: epsilon_greedy(Q, 0, rng),
@@ -146,22 +146,26 @@ EXERCISES = [
             {"estimate": 0.0, "n": 0, "t": 1, "c": 2.0},
         ],
         {
-            "an untried arm must come first, so its score is infinite": _ucb_with(
+            "an untried arm gets no bonus; give it np.inf": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=0
             ),
-            "n = 0 needs a case of its own, which returns np.inf": lambda q, n, t, c: (
+            "it has no case for n = 0; return np.inf there": lambda q, n, t, c: (
                 q + c * np.sqrt(np.log(t) / n)
             ),
-            "an untried arm's score is infinite, not merely large": _ucb_with(
+            "an untried arm gets a large score; give it np.inf": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=1e9
             ),
             "the square root is missing": _ucb_with(lambda n, t, c: c * np.log(t) / n),
-            "c belongs outside the root": _ucb_with(lambda n, t, c: np.sqrt(c * np.log(t) / n)),
-            "n belongs under the root": _ucb_with(lambda n, t, c: c * np.sqrt(np.log(t)) / n),
-            "ln is the natural logarithm, not the one to base 10": _ucb_with(
+            "c is inside the root; move it out": _ucb_with(
+                lambda n, t, c: np.sqrt(c * np.log(t) / n)
+            ),
+            "n is outside the root; move it in": _ucb_with(
+                lambda n, t, c: c * np.sqrt(np.log(t)) / n
+            ),
+            "it takes the logarithm to base 10; use np.log": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log10(t) / n)
             ),
-            "the logarithm is of t alone, not of t / n": _ucb_with(
+            "it takes ln(t / n); take ln(t) / n": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log(t / n))
             ),
         },
@@ -181,12 +185,14 @@ EXERCISES = [
             },
         ],
         {
-            "the arms that were not pulled must move too": _gradient_with(
+            "only the pulled arm moves; move the others too": _gradient_with(
                 lambda a, p, H: a * (1 - p)
             ),
-            "the other arms move the opposite way": _gradient_with(lambda a, p, H: abs(a - p)),
+            "the other arms move with the pulled one, not against it": _gradient_with(
+                lambda a, p, H: abs(a - p)
+            ),
             "the sign is reversed: this is descent": _gradient_with(lambda a, p, H: p - a),
-            "the update uses probabilities π, not preferences H": _gradient_with(
+            "it uses preferences H in place of probabilities π": _gradient_with(
                 lambda a, p, H: a - H
             ),
             "the baseline is not taken off": lambda H, a, r, b, alpha: gradient_update(

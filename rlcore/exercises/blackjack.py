@@ -92,9 +92,9 @@ EXERCISES = [
                 sum(c) + 10 * (1 in c),
                 1 in c,
             ),
-            "an ace is usable only while it counts as 11": lambda c: (value_of(c)[0], 1 in c),
-            "21 itself is not bust": lambda c: (sum(c), False) if sum(c) == 11 else value_of(c),
-            "return the pair (sum, usable ace), not the sum alone": lambda c: value_of(c)[0],
+            "it calls an ace usable even when it counts as 1": lambda c: (value_of(c)[0], 1 in c),
+            "it treats 21 as bust": lambda c: (sum(c), False) if sum(c) == 11 else value_of(c),
+            "it returns the sum alone; return (sum, usable ace)": lambda c: value_of(c)[0],
         },
     ),
     Exercise(
@@ -103,19 +103,20 @@ EXERCISES = [
         [
             {"cards": [10, 7], "deck": [2, 5, 9]},
             {"cards": [10, 2], "deck": [3, 1, 9, 9]},
+            {"cards": [1, 8], "deck": [5, 10, 9]},
             {"cards": [1, 6], "deck": [3, 10, 9]},
             {"cards": [1, 4], "deck": [10, 3, 9, 9]},
         ],
         {
-            "the dealer sticks on 17 itself": _dealer_who(lambda total, ace: total <= 17),
-            "the dealer sticks on a soft 17 too": _dealer_who(lambda total, ace: total < 17 + ace),
-            "aces may count as 11; use hand_value": _dealer_who(
+            "your dealer hits on 17": _dealer_who(lambda total, ace: total <= 17),
+            "your dealer hits on a soft 17": _dealer_who(lambda total, ace: total < 17 + ace),
+            "your dealer counts every ace as 1; use hand_value": _dealer_who(
                 lambda total, ace: total < 17, lambda c: (sum(c), False)
             ),
-            "the dealer goes on drawing until 17, not just once": lambda cards, deck: hand_value(
+            "your dealer draws at most one card": lambda cards, deck: hand_value(
                 cards + deck[: hand_value(cards)[0] < 17]
             )[0],
-            "cards come from the front of the deck": lambda cards, deck: dealer_total(
+            "your dealer draws from the back of the deck": lambda cards, deck: dealer_total(
                 cards, deck[::-1]
             ),
         },

@@ -86,10 +86,16 @@ EXERCISES = [
             {"A": _A, "b": _B, "x": np.array([1.0, -0.5]), "reward": -1.0},
         ],
         {
-            "x @ x is a number; x xᵀ is np.outer(x, x)": lambda A, b, x, r: (A + x @ x, b + r * x),
-            "x * x is a vector; x xᵀ is np.outer(x, x)": lambda A, b, x, r: (A + x * x, b + r * x),
-            "b gains R x, not R": lambda A, b, x, r: (A + np.outer(x, x), b + r),
-            "the reward belongs in b alone": lambda A, b, x, r: (A + r * np.outer(x, x), b + r * x),
+            "it adds the number x @ x; add np.outer(x, x)": lambda A, b, x, r: (
+                A + x @ x,
+                b + r * x,
+            ),
+            "it adds the vector x * x; add np.outer(x, x)": lambda A, b, x, r: (
+                A + x * x,
+                b + r * x,
+            ),
+            "it adds R to b; add R x": lambda A, b, x, r: (A + np.outer(x, x), b + r),
+            "it puts the reward into A too": lambda A, b, x, r: (A + r * np.outer(x, x), b + r * x),
         },
     ),
     Exercise(
@@ -102,14 +108,16 @@ EXERCISES = [
         ],
         {
             "the square root is missing": _bonus(lambda A, x, c: c * x @ np.linalg.solve(A, x)),
-            "the bonus uses A⁻¹, not A": _bonus(lambda A, x, c: c * np.sqrt(x @ A @ x)),
-            "c belongs outside the root": _bonus(
+            "its bonus uses A in place of A⁻¹": _bonus(lambda A, x, c: c * np.sqrt(x @ A @ x)),
+            "c is inside the root; move it out": _bonus(
                 lambda A, x, c: np.sqrt(c * x @ np.linalg.solve(A, x))
             ),
             "1 / A divides entry by entry; A⁻¹ is np.linalg.inv(A)": lambda A, b, x, c: (
                 (1 / A) @ b @ x + c * np.sqrt(x @ (1 / A) @ x)
             ),
-            "the weights are A⁻¹b, not b": lambda A, b, x, c: linucb_score(A, A @ b, x, c),
+            "it takes b for the weights; they are A⁻¹b": lambda A, b, x, c: linucb_score(
+                A, A @ b, x, c
+            ),
         },
     ),
 ]

@@ -50,9 +50,7 @@ class _LearnsTheBestSoftPolicy(Exercise):
         }
         task, rng = TabularTask(table, start="early"), np.random.default_rng(0)
         case = {"task": task, "epsilon": self.EPSILON, "episodes": self.EPISODES, "rng": rng}
-        inputs = (
-            f"  input:    a task of two states, epsilon={self.EPSILON}, episodes={self.EPISODES}"
-        )
+        inputs = f"  input:    states early and late, actions take and wait, ε = {self.EPSILON}"
         returned = self.outcome(answer, case)
         try:
             policy = checked_policy(task, returned, "the result")
@@ -73,7 +71,7 @@ class _LearnsTheBestSoftPolicy(Exercise):
         elif np.allclose(policy, 0.5):
             mistake = "the policy is never improved"
         elif policy.argmax(axis=1).tolist() == [0, 0]:
-            mistake = "Q averages the next reward, or an old policy's returns, not this one's"
+            mistake = "Q averages the next reward, or G is summed from the start, not the end"
         elif policy.argmax(axis=1).tolist() == [1, 0]:
             mistake = "it explores too much: an action that is not greedy gets just ε / |A|"
         else:
@@ -97,7 +95,7 @@ EXERCISES = [
         {
             "these are actions; a policy has a row of probabilities": lambda q: q.argmax(axis=1),
             "the best is taken down each column, not along each row": lambda q: q == q.max(axis=0),
-            "each state has its own best action": lambda q: q == q.max(),
+            "it takes one maximum for all states": lambda q: q == q.max(),
             "it picks the lowest value": lambda q: greedy_policy(-q),
         },
     ),
@@ -109,13 +107,13 @@ EXERCISES = [
             {"q": np.array([-1.0, -4, -2, -3]), "epsilon": 0.4},
         ],
         {
-            "the greedy action gets its share of ε too": _soft_with(
+            "the greedy action misses its own share of ε": _soft_with(
                 lambda e, n: e / n, lambda e, n: 1 - e
             ),
-            "ε is shared among all actions, not just the others": _soft_with(
+            "it shares ε among the other actions only": _soft_with(
                 lambda e, n: e / (n - 1), lambda e, n: 1 - e
             ),
-            "ε must be divided among the actions": _soft_with(lambda e, n: e, lambda e, n: 1 - e),
+            "ε is not divided among the actions": _soft_with(lambda e, n: e, lambda e, n: 1 - e),
         },
     ),
     _LearnsTheBestSoftPolicy(

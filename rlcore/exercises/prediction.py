@@ -62,8 +62,11 @@ EXERCISES = [
             "these sum the past rewards, not the future ones": lambda r, g: returns(r[::-1], g)[
                 ::-1
             ],
-            "the return starts at R_{t+1}, not R_{t+2}": lambda r, g: [*returns(r, g)[1:], 0],
-            "the first reward is not discounted": lambda r, g: [g * G for G in returns(r, g)],
+            "it starts at R_{t+2}; start at R_{t+1}": lambda r, g: [*returns(r, g)[1:], 0],
+            "it discounts the first reward too": lambda r, g: [g * G for G in returns(r, g)],
+            "it discounts from the episode's start, not from t": lambda r, g: [
+                g**t * G for t, G in enumerate(returns(r, g))
+            ],
             "this is G_0 alone; return a list with every G_t": lambda r, g: returns(r, g)[0],
         },
     ),
@@ -86,7 +89,7 @@ EXERCISES = [
             "this is the last visit; going backwards, it is met first": _averaging(
                 lambda G, r: G[-1:]
             ),
-            "rewards from before the visit do not count": _averaging(lambda G, r: [sum(r)]),
+            "it counts rewards from before the visit": _averaging(lambda G, r: [sum(r)]),
         },
     ),
     Exercise(
@@ -97,16 +100,14 @@ EXERCISES = [
             {"theta": np.array([0.5, -1.0]), "x": np.array([2.0, 0.5]), "G": -1.0, "alpha": 0.2},
         ],
         {
-            "the error must be multiplied by the gradient x": lambda w, x, G, a: (
-                w + a * (G - w @ x)
-            ),
-            "the error is G − estimate, not the reverse": lambda w, x, G, a: (
+            "the error is not multiplied by the gradient x": lambda w, x, G, a: w + a * (G - w @ x),
+            "it uses estimate − G; the error is the reverse": lambda w, x, G, a: (
                 w - a * (G - w @ x) * x
             ),
-            "the estimate is the sum theta @ x, not theta * x": lambda w, x, G, a: (
+            "its estimate is theta * x; use the sum theta @ x": lambda w, x, G, a: (
                 w + a * (G - w * x) * x
             ),
-            "the step follows the error, not the return": lambda w, x, G, a: w + a * G * x,
+            "it steps by the return; step by the error": lambda w, x, G, a: w + a * G * x,
         },
     ),
 ]

@@ -39,10 +39,12 @@ EXERCISES = [
         ],
         {
             "the 1s and the 0s are swapped": lambda a, b, r: (a + len(r) - sum(r), b + sum(r)),
-            "beta counts the 0s, not all pulls": lambda a, b, r: (a + sum(r), b + len(r)),
+            "it adds all pulls to beta; add only the 0s": lambda a, b, r: (a + sum(r), b + len(r)),
             "the prior is dropped": lambda a, b, r: (sum(r), len(r) - sum(r)),
             "beta is never updated": lambda a, b, r: (a + sum(r), b),
-            "the prior already holds the +1": lambda a, b, r: posterior_update(a + 1, b + 1, r),
+            "it adds 1 to the counts, but they are the prior already": lambda a, b, r: (
+                posterior_update(a + 1, b + 1, r)
+            ),
         },
     ),
     RandomExercise(
@@ -64,7 +66,7 @@ EXERCISES = [
             "S and F are swapped, or the lowest draw wins": lambda S, F, rng: thompson_step(
                 F, S, rng
             ),
-            "the second count is the failures, not all pulls": lambda S, F, rng: thompson_step(
+            "its second count is all pulls; use the failures": lambda S, F, rng: thompson_step(
                 S, S + F, rng
             ),
             "it draws rewards; draw each arm's θ": lambda S, F, rng: np.argmax(
@@ -89,8 +91,8 @@ EXERCISES = [
             "these are counts; divide them by samples": lambda a, b, n, rng: (
                 n * p_best(a, b, n, rng)
             ),
-            "the table of draws needs size=(samples, len(alphas))": lambda a, b, n, rng: rng.beta(
-                a, b, n
+            "it draws with size=samples; use size=(samples, len(alphas))": lambda a, b, n, rng: (
+                rng.beta(a, b, n)
             ),
             "these are the posterior means": lambda a, b, n, rng: a / (a + b),
             "these are the means, scaled to add up to 1": lambda a, b, n, rng: (
@@ -99,7 +101,7 @@ EXERCISES = [
             "alphas and betas are swapped, or the lowest draw wins": lambda a, b, n, rng: p_best(
                 b, a, n, rng
             ),
-            "the counts already hold the prior's +1": lambda a, b, n, rng: p_best(
+            "it adds 1 to the counts, but they hold the prior already": lambda a, b, n, rng: p_best(
                 a + 1, b + 1, n, rng
             ),
             "an arm that never wins is left out": lambda *case: np.trim_zeros(p_best(*case), "b"),

@@ -132,7 +132,7 @@ class _Improving(Stream):
         self.greedy = np.where(met, improved, self.greedy)
 
         self.done += count
-        gap = min(0.6 * self.history[-1].episodes, self.total / 12)
+        gap = min(0.9 * self.history[-1].episodes, self.total / 8)
         if self.done >= self.history[-1].episodes + gap and self.done < self.total:
             self.history.append(self._snapshot())
 

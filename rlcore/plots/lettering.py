@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
+from matplotlib.font_manager import FontProperties
 
 
 @lru_cache(maxsize=1000)
@@ -25,6 +26,13 @@ def _stamp(text: str, font: Any, upright: bool, colour: Any, dpi: float) -> tupl
         return pixels[:1, :1].copy(), 0, 0
     inked = pixels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     return inked.copy(), columns.min() - margin, rows.min() - margin
+
+
+@lru_cache(maxsize=1000)
+def inches(text: str, points: float) -> float:
+    """The width of a line of text."""
+    font = FontProperties(family="DejaVu Sans", size=points)
+    return float(RendererAgg(1, 1, 144).get_text_width_height_descent(text, font, False)[0] / 144)
 
 
 class _Renderer(RendererAgg):

@@ -15,12 +15,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from rlcore.plots.lettering import QuickCanvas
+from rlcore.plots.lettering import QuickCanvas, inches
 from rlcore.plots.theme import INK, themed
 
 WIDTH, DPI = 9.6, 125  # inches; a little more than a notebook's column, so that it stays sharp
 LINE = 0.24  # the height of a line of text, in inches
-LETTER = 0.088  # the mean width of a letter
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,8 +123,10 @@ def _legend(figure: Figure) -> int:
     if not labels:
         return 0
     for rows in range(1, len(labels) + 1):
-        columns = np.array_split([len(label) for label in labels], math.ceil(len(labels) / rows))
-        if sum(0.5 + LETTER * column.max() for column in columns) < WIDTH - 0.2:
+        columns = np.array_split(
+            [inches(label, 11) for label in labels], math.ceil(len(labels) / rows)
+        )
+        if sum(0.5 + column.max() for column in columns) < WIDTH - 0.2:
             break
     figure.legend(
         [entries[label] for label in labels],

@@ -34,8 +34,8 @@ class _Score:
         self.soft = now.epsilon > 0
         self.best = exact.solve(self.task, discount=self.discount)
         self.best_soft = exact.solve(self.task, epsilon=now.epsilon, discount=self.discount)
-        self.first = self.learned.planned / 100
-        shown = [s for s in self.learned.history[:-1] if s.episodes >= self.first / 1.6] + [now]
+        self.first = max(0.5, self.learned.planned / 1000)
+        shown = [s for s in self.learned.history[:-1] if s.episodes >= self.first / 2] + [now]
         self.episodes = [snapshot.episodes for snapshot in shown]
         values = [(self._value(s.greedy), self._value(s.policy) if self.soft else 0) for s in shown]
         self.greedy, self.followed = np.transpose(values)
@@ -56,18 +56,19 @@ class _Score:
         marks.log_axis(ax, "x", *ends)
         ax.set(ylim=limits or marks.round_out(low, self.best.start_value))
         ax.set(xlabel="episodes (log scale)", title="exact value of the start")
-        ax.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+        ax.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
 
     def headline(self, more: str = "") -> list[str]:
         greedy, best = self.greedy[-1], self.best.start_value
+        n = 2 if isinstance(self.task, RiskyGrid) else 4  # decimals
         lines = [
-            f"After {self.episodes[-1]:,} episodes the greedy policy is worth {greedy:z.4f}, "
-            f"{best - greedy:z.4f} below the optimal {best:z.4f}{more}."
+            f"After {self.episodes[-1]:,} episodes the greedy policy is worth "
+            f"{greedy:z.{n}f}, {best - greedy:z.{n}f} below the optimal {best:z.{n}f}{more}."
         ]
         if self.soft:
             lines.append(
                 f"The policy followed (ε = {self.learned.history[-1].epsilon:.2g}) is worth "
-                f"{self.followed[-1]:z.4f}; the best such one, {self.best_soft.start_value:z.4f}."
+                f"{self.followed[-1]:z.{n}f}; the best such one, {self.best_soft.start_value:z.{n}f}."
             )
         if self.learned.unfinished:
             lines.append(f"{self.learned.unfinished:,} unfinished episodes were dropped.")
@@ -112,7 +113,7 @@ def control(task: Task, learned: Learned, *, discount: float = 1.0) -> Picture:
 
         def charts(left: Axes, right: Axes, curve: Axes) -> None:
             draw_policy((left, right), learned.greedy, score.best, seen)
-            score.draw(curve, (-0.2 if worst > -0.17 else -0.5, -0.03))
+            score.draw(curve, (-0.25 if worst > -0.2 else -0.5, -0.03))
 
         headline = score.headline(f"; {wrong.sum()} cells are wrong")
         return Picture(

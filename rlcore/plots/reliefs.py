@@ -22,7 +22,7 @@ from rlcore.plots.picture import Picture
 from rlcore.plots.predictions import misses
 from rlcore.plots.theme import INK
 
-FULL_ERROR = 0.3  # The error at which the colour is fullest.
+FULL_ERRORS = (0.03, 0.1, 0.3, 1)  # the errors at which the colour may be fullest
 
 
 def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
@@ -52,10 +52,11 @@ def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
     ax.plot(*frame[:, :2].T, color="#999999", linewidth=0.8, zorder=0.5)
     if labelled:
         for text, place, align in [
-            ("A", (-0.95, -1.4, -1), "center"),
+            ("A", (-0.8, -1.5, -1), "center"),
             ("dealer", (0.1, -1.75, -1), "right"),
             ("10", (0.8, -1.45, -1), "center"),
-            ("sum 12", (1.25, -0.85, -1), "left"),
+            ("12", (1.25, -0.85, -1), "left"),
+            ("sum", (1.5, 0, -1), "left"),
             ("21", (1.25, 1, -1), "left"),
             ("−1 ", (-1, -1, -0.9), "right"),
             ("+1 ", (-1, -1, 1), "right"),
@@ -74,6 +75,8 @@ def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float 
     grids = {name: game.grid(np.asarray(v, dtype=float)) for name, v in estimates.items()}
     exact, scale = game.grid(truth.v), colormaps["RdBu_r"]
     error = list(grids.values())[-1] - exact
+    typical = 3 * np.sqrt(np.nansum(error[1] ** 2) / 100)
+    full = next((limit for limit in FULL_ERRORS if limit >= typical), FULL_ERRORS[-1])
     columns = [*grids.items(), ("exact", exact)]
 
     def draw(*axes: Axes) -> None:
@@ -83,13 +86,13 @@ def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float 
                 _relief(ax, grid[ace], angle, labelled=ax is views[0])
                 ax.set_title(title * (row == 0))
             views[0].text(-2.45, 0, half, rotation=90, ha="center", va="center", size=12)
-            colours = scale(0.5 + error[ace] / FULL_ERROR / 2)
+            colours = scale(0.5 + error[ace] / full / 2)
             colours[np.isnan(error[ace])] = to_rgba(UNKNOWN)
             chart(flat, colours, labelled=row == 1)
             write(flat, np.isnan(error[ace]), "?")
             flat.set_title("error" * (row == 0))
-        marks.key(flat, f"too high by {FULL_ERROR} or more", color=scale(1.0))
-        marks.key(flat, f"too low by {FULL_ERROR} or more", color=scale(0.0))
+        marks.key(flat, f"{list(grids)[-1]}: too high by {full} or more", color=scale(1.0))
+        marks.key(flat, f"too low by {full} or more", color=scale(0.0))
 
     headline = [
         f"{name}: "

@@ -34,11 +34,13 @@ def _cards(ax: Axes, y: float, who: str, cards: Sequence[int], shown: int) -> No
 
 
 def hands(played: Sequence[Hand], truth: Values) -> Picture:
-    """The last of these hands, and the exact value of each choice in it."""
+    """The last of these hands, and the exact value of each choice at the last decision."""
     game, hand = blackjack_of(truth), played[-1]
     over = hand.reward is not None
-    state, chosen = hand.steps[-1] if over and hand.steps else (hand.state, None)
-    q = truth.q[game.state(state)]
+    decisions, state = [step for one in played[-2:] for step in one.steps], hand.state
+    decided, chosen = decisions[-1] if decisions else (state, None)
+    q = truth.q[game.state(decided)]
+    last = f"last: {'soft' if decided[2] else 'hard'} {decided[0]} against {DEALER[decided[1] - 1]}"
 
     def draw(cloth: Axes, bars: Axes) -> None:
         dealer_played = over and hand_value(hand.player)[0] <= 21
@@ -46,13 +48,13 @@ def hands(played: Sequence[Hand], truth: Values) -> Picture:
         _cards(cloth, 0, "you", hand.player, len(hand.player))
         cloth.set(xlim=(-0.05, 6), ylim=(-0.05, 3.1))
         cloth.set_axis_off()
-        bars.bar([0, 1], q, 0.55, color=[tint(BLUE, 0.4), tint(ORANGE, 0.4)])
-        for action, value in enumerate(q):
+        bars.bar([0, 1], q * bool(decisions), 0.55, color=[tint(BLUE, 0.4), tint(ORANGE, 0.4)])
+        for action, value in enumerate(q if decisions else ()):
             text = minus(f"{value:+.2f}") + "\nyour choice" * (action == chosen)
             bars.text(action, max(value, 0) + 0.05, text, ha="center", va="bottom", size=12)
         marks.named_axis(bars, list(game.actions), "")
         bars.set(ylim=(-1.05, 1.5), yticks=[-1, 0, 1], ylabel="exact action value")
-        bars.set_title("your last decision" if over else "this decision")
+        bars.set_title(last if decisions else "shown once you have moved")
 
     rewards = [one.reward for one in played if one.reward is not None]
     ace = "a" if state[2] else "no"

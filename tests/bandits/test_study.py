@@ -1,6 +1,18 @@
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
 import pytest
 
-from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit, parameter_study, simulate
+from rlcore import _jobs
+from rlcore.bandits import (
+    UCB,
+    BetaThompson,
+    EpsilonGreedy,
+    GaussianBandit,
+    parameter_study,
+    simulate,
+)
 
 AGENTS = [UCB(2), EpsilonGreedy(0.3), UCB(0.5)]
 SIZES = {"steps": 50, "runs": 40, "seed": 5}
@@ -28,3 +40,43 @@ def test_a_fresh_seed_is_shared_by_all_agents():
 def test_bad_agents(agents, message):
     with pytest.raises((TypeError, ValueError), match=message):
         parameter_study(GaussianBandit(), agents)
+
+
+@pytest.fixture(scope="module", params=["processes", "dask"])
+def executor(request):
+    if request.param == "processes":
+        with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+            yield pool
+    else:
+        distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
+        local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+        with (
+            distributed.LocalCluster(n_workers=2, **local) as cluster,
+            cluster.get_client() as client,
+        ):
+            yield client.get_executor()
+
+
+def test_workers_give_the_same_table_and_show_progress(executor, monkeypatch, capsys):
+    monkeypatch.delenv("RLCORE_NO_PROGRESS")
+    monkeypatch.setattr(_jobs, "PATIENCE", 0)
+    agents = [*AGENTS, UCB(2)]
+    table = parameter_study(GaussianBandit(), agents, **SIZES, executor=executor)
+    assert "/4" in capsys.readouterr().err
+    assert table.equals(parameter_study(GaussianBandit(), agents, **SIZES))
+
+
+def test_a_workers_error_reaches_the_caller(executor):
+    with pytest.raises(ValueError, match="for BetaThompson"):
+        parameter_study(GaussianBandit(), [UCB(), BetaThompson()], **SIZES, executor=executor)
+
+
+def test_a_notebooks_own_agent(executor, monkeypatch):
+    mine = type("Mine", (UCB,), {"__module__": "__main__"})
+    monkeypatch.setattr(sys.modules["__main__"], "Mine", mine, raising=False)
+    if isinstance(executor, ProcessPoolExecutor):
+        with pytest.raises(TypeError, match=r"cannot import your agent.*move it to a \.py file"):
+            parameter_study(GaussianBandit(), [mine()], **SIZES, executor=executor)
+    else:
+        table = parameter_study(GaussianBandit(), [mine(), UCB()], **SIZES, executor=executor)
+        assert table["reward"][0] == table["reward"][1]

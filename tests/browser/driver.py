@@ -8,9 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -32,6 +33,20 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def status(url):
+    """The server's answer to one who has no token."""
+    address = urlsplit(url)
+    with closing(HTTPConnection(address.netloc, timeout=5)) as connection:
+        connection.request("GET", address.path)
+        return connection.getresponse().status
+
+
+def assert_private(server, url):
+    listening = [c.laddr.ip for c in server.net_connections() if c.status == psutil.CONN_LISTEN]
+    assert set(listening) == {"127.0.0.1"}
+    assert status(url) in (302, 403)
+
+
 @contextmanager
 def serving(command, ready, **environment):
     """Start a server with settings of its own, wait for the URL `ready`, and end it afterwards."""
@@ -46,11 +61,10 @@ def serving(command, ready, **environment):
             env = os.environ | private | environment
             server = psutil.Popen(command, env=env, stdout=sink, stderr=subprocess.STDOUT)
         server.log = log
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
             for _ in range(600):
                 with suppress(OSError):
-                    direct.open(ready, timeout=5).close()
+                    status(ready)
                     break
                 assert server.poll() is None, log.read_text(encoding="utf-8")
                 time.sleep(0.1)
@@ -66,12 +80,13 @@ def serving(command, ready, **environment):
 
 
 @contextmanager
-def jupyterlab(folder, prefix="/", launcher=(sys.executable, "-m", "jupyterlab")):
+def jupyterlab(folder, prefix="/", launcher=(sys.executable, "-m", "jupyterlab", "--ip=127.0.0.1")):
     port, token = free_port(), secrets.token_hex(16)
-    command = [*launcher, *LAB_OPTIONS, "--ip=127.0.0.1", f"--port={port}"]
+    command = [*launcher, *LAB_OPTIONS, f"--port={port}"]
     command += [f"--ServerApp.root_dir={folder}", f"--ServerApp.base_url={prefix}"]
     base = f"http://127.0.0.1:{port}{prefix}"
     with serving(command, f"{base}api", JUPYTER_TOKEN=token) as server:
+        server.base = base
         server.url = lambda name: f"{base}lab/tree/{name}?reset&token={token}"
         yield server
 
@@ -96,7 +111,6 @@ class Notebook:
         self.page = page
         page.goto(url)
         self.wait_for_kernel()
-        self.labs = page.locator(".rlcore-lab")
 
     def wait_for_kernel(self):
         self.page.wait_for_function(
@@ -116,6 +130,11 @@ class Notebook:
         self.wait_for_kernel()
 
     def append_and_run(self, source):
+        self.append(source)
+        self.command("notebook:run-cell")
+        self.wait_for_kernel()
+
+    def append(self, source):
         self.page.evaluate(
             """source => {
                 const book = window.jupyterapp.shell.currentWidget.content;
@@ -124,11 +143,14 @@ class Notebook:
             }""",
             source,
         )
-        self.command("notebook:run-cell")
-        self.wait_for_kernel()
+        self.command("notebook:enter-edit-mode")
 
     def lab(self, name):
         """The lab that the function of this name makes."""
+        self.select(name)
+        return LabView(self.page.locator(".jp-Cell.jp-mod-active .rlcore-lab"))
+
+    def select(self, name):
         self.page.evaluate(
             """async name => {
                 const book = window.jupyterapp.shell.currentWidget.content;
@@ -139,7 +161,6 @@ class Notebook:
             }""",
             name,
         )
-        return LabView(self.page.locator(".jp-Cell.jp-mod-active .rlcore-lab"))
 
 
 class LabView:

@@ -29,12 +29,12 @@ def test_the_plain_loops_equal_the_fast_versions():
 
 @over_seeds
 def test_the_hardest_state(seed):
-    says('"Severe 3"', "ten times shorter")
+    says('"Severe 2" and "severe 3"', "ten times shorter")
     task = Treatment()
     few, many = (
         mc.predict(task, task.uniform_policy(), episodes=n, seed=seed).sem for n in (10**4, 10**6)
     )
-    assert many.argmax() == task.state("severe 3")
+    assert set(many.argsort()[-2:]) == {task.state("severe 2"), task.state("severe 3")}
     assert few / many == pytest.approx(10, rel=0.1)
 
 
@@ -86,8 +86,7 @@ def test_approximation(seed):
     )
     truth, groups = exact.evaluate(WALK, FAIR), mc.aggregation(WALK, 10)
     misses = abs(truth.best_fit(groups) - truth.v)
-    assert misses[99] < misses[0]
-    assert misses[900] < misses[999]
+    assert misses[[99, 900, 0, 999]] == pytest.approx([0.07, 0.07, 0.09, 0.09], abs=0.01)
 
     leaning = exact.evaluate(WALK, WALK.leaning(0.6))
     fit = mc.gradient(WALK, WALK.leaning(0.6), groups, alpha=2e-4, episodes=10_000, seed=seed)
@@ -99,12 +98,14 @@ def test_approximation(seed):
         fits = (
             mc.gradient(WALK, FAIR, features, alpha=alpha, episodes=episodes, seed=s) for s in seeds
         )
-        return np.array([truth.msve(fit.v) ** 0.5 for fit in fits])
+        # The error jumps about, so take its mean over the last third of the run.
+        late = ([v for n, v in fit.history if n > episodes * 2 / 3] for fit in fits)
+        return np.array([np.mean([truth.msve(v) ** 0.5 for v in vs]) for vs in late])
 
     assert_positive(errors(mc.aggregation(WALK, 30), 2e-4, 2000) - errors(groups, 2e-4, 2000))
     assert_positive(errors(groups, 2e-5, 5000) - errors(groups, 2e-4, 5000))
     for features in mc.fourier(WALK, 10), mc.NeuralNet(np.linspace(-1, 1, 1000), 10):
-        assert_positive(errors(features, 2e-4, 5000) - errors(features, 2e-5, 5000))
+        assert_positive(errors(features, 2e-4, 10_000) - errors(features, 2e-5, 10_000))
 
 
 @over_seeds

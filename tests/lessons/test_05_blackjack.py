@@ -44,6 +44,7 @@ def test_what_the_answer_key_says():
     hard, soft = v = GAME.grid(TRUTH.v)
     assert (v[:, 8:].min(axis=1) > v[:, :8].max(axis=1)).all()
     assert (hard[19 - 12] < hard[0]).all()
+    assert hard[[19 - 12, 0], 9] == pytest.approx([-0.74, -0.57], abs=0.005)
     assert (v.argmin(axis=2) == 0).all()
     assert (soft[:8] > hard[:8]).all()
     assert round(np.divide(*np.median(GAME.grid(TRUTH.visit_share), axis=(1, 2)))) == 7

@@ -61,7 +61,9 @@ def test_two_improvements_reach_the_optimum():
 
 def test_exploring_starts():
     says(
-        "about 0.001 a hand", "A small batch learns as the default does", "A huge one wastes hands"
+        "about 0.001 a hand",
+        "A small batch learns as the default does",
+        "One of 100,000 wastes hands",
     )
     default, small, huge = (
         losses(mc.exploring_starts, policy=GAME.stick_on(20), batch=b) for b in (None, 300, 100_000)

@@ -5,7 +5,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from rlcore.cli import main
+from rlcore.commands import main
 
 LAB = """
 from rlcore.bandits import GaussianBandit, UCB
