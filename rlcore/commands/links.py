@@ -10,7 +10,7 @@ BINDER = "https://mybinder.org"
 # https://host/path, ssh://git@host/path or git@host:path. Any name and password are left behind.
 _ADDRESS = re.compile(
     r"(?:(?:https?|ssh|git)://)?(?:[^@/\s]+@)?(?:www\.)?(?P<host>[\w-]+(?:\.[\w-]+)+)(?P<port>:\d+(?=/))?"
-    r"[:/](?P<path>[\w.~-]+(?:/[\w.~-]+)*?)(?P<git>\.git)?/?"
+    r"[:/](?P<path>(?:[\w.~-]+/)*[\w.~-]+?)(?P<git>\.git)?/?"
 )
 
 

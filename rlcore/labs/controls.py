@@ -173,17 +173,17 @@ class Row(Control):
 class Boxes(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
     def __init__(self, label: str, row: Row, value: tuple[int, ...]) -> None:
         self.min, self.max = (row.low,) * len(value), (row.high,) * len(value)
-        look = {"min": row.low, "max": row.high, "style": {"description_width": "1.2em"}}
+        look = {"min": row.low, "max": row.high, "style": {"description_width": "1.5em"}}
         boxes = [
             widgets.BoundedIntText(
                 number,
                 description=str(column),
-                layout={"width": "5.1em", "margin": "2px 0"},
+                layout={"width": "5.35em", "margin": "2px 0"},
                 **look,
             )
             for column, number in zip(row.columns, value, strict=True)
         ]
-        title = widgets.Label(label, layout={"width": "11.5em"})
+        title = widgets.Label(label, layout={"width": "10.8em"})
         super().__init__([title, *boxes], layout={"flex_flow": "row wrap", "width": "100%"})
         self.value = value
 

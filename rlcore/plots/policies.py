@@ -68,7 +68,8 @@ class _Score:
         if self.soft:
             lines.append(
                 f"The policy followed (ε = {self.learned.history[-1].epsilon:.2g}) is worth "
-                f"{self.followed[-1]:z.{n}f}; the best such one, {self.best_soft.start_value:z.{n}f}."
+                f"{self.followed[-1]:z.{n}f}; the best such one, "
+                f"{self.best_soft.start_value:z.{n}f}."
             )
         if self.learned.unfinished:
             lines.append(f"{self.learned.unfinished:,} unfinished episodes were dropped.")

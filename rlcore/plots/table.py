@@ -61,7 +61,7 @@ def hands(played: Sequence[Hand], truth: Values) -> Picture:
     now = f"State: sum {state[0]}, dealer {DEALER[state[1] - 1]}, {ace} usable ace."
     if over:
         now = f"Every state of this hand has the return {hand.reward}. Either button deals again."
-    headline = [minus(now), f"Hands finished: {len(rewards)} · total return: {sum(rewards)}"]
+    headline = [minus(now), minus(f"Hands finished: {len(rewards)} · total return: {sum(rewards)}")]
     return Picture(
         draw, "The cards, and the value of sticking and of hitting.", headline, (1.7, 1), left=0.4
     )
