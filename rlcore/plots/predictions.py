@@ -31,12 +31,14 @@ def values(estimate: Prediction, truth: Values) -> Picture:
     task = truth.task
     _checks.at_most("the number of states, for this picture,", task.n_states, 20)
     low, high = float(np.nanmin(truth.q)), float(np.nanmax(truth.q))
-    limits = marks.round_out(low - 0.15 * (high - low), high + 0.15 * (high - low))
+    room = 0.15 * (high - low)
+    reach = np.append(estimate.q, [low - room, high + room])
+    limits = marks.round_out(np.nanmin(reach), np.nanmax(reach))
 
     def points(ax: Axes, x: Floats, curve: Curve, exact: Floats, index: int, label: str) -> None:
         look = style(index)
         ax.vlines(x, curve.mean - 2 * curve.sem, curve.mean + 2 * curve.sem, look["color"], lw=2)
-        ax.plot(x, curve.mean.clip(*limits), linestyle="none", markersize=7, label=label, **look)
+        ax.plot(x, curve.mean, linestyle="none", markersize=7, label=label, **look)
         marks.exact_levels(ax, x, exact, "exact", half=0.2)
         for place in x[np.isnan(curve.mean) & ~np.isnan(exact)]:
             ax.text(place, limits[0], "?", ha="center", va="bottom", color=look["color"], size=14)

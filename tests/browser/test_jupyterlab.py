@@ -129,7 +129,5 @@ def test_a_handout_has_every_picture(lessons):
         subprocess.run(command, check=True, capture_output=True)
         handout = path.with_suffix(".html").read_text(encoding="utf-8")
         pictures = path.read_text(encoding="utf-8").count('"image/png": "')
-        assert (
-            len(re.findall(r'<img alt="(?!No description)[^>]*src="data:image/png', handout))
-            == pictures
-        )
+        assert len(re.findall(r'<img [^>]*src="data:image/png', handout)) == pictures > 0
+        assert "vnd.jupyter.widget-view" not in handout
