@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
 
 from rlcore import _checks
 
@@ -78,7 +79,9 @@ class Slider(Control):
             ladder = [float(f"{rung}e{power}") for power in powers for rung in _LADDER]
             stops = {self.low, self.high, *values, *(x for x in ladder if self.low < x < self.high)}
             kept = sorted({int(x) if whole else float(x) for x in stops})
-            options = [(f"{x:,}" if whole else f"{x:g}", x) for x in kept]
+            options = [
+                (f"{x:,}" if whole else np.format_float_positional(x, trim="-"), x) for x in kept
+            ]
             return widgets.SelectionSlider(options=options, value=values[0], **_slider_look(label))
         span = {"min": self.low, "max": self.high, "value": values[0], **_slider_look(label)}
         if whole:

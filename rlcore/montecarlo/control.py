@@ -96,8 +96,7 @@ class _Improving(Stream):
         """The policy stands still during a batch. So a batch must be a small part of what an
         estimate remembers: all episodes so far, or with a constant α, its last 1 / α returns."""
         if self.batch:
-            fits = 50 * self.room() if self.steps > 50 * self.played else self.batch
-            return min(self.batch, fits)  # Only very long episodes make a batch smaller than asked.
+            return self.batch
         size = SHARE * self.done
         if self.alpha is not None:
             size = min(size, 0.5 / self.alpha * self.done / max(1, self.N.max()))
@@ -157,8 +156,7 @@ def exploring_starts(
     seed: int | None = 0,
     max_steps: int = MAX_STEPS,
 ) -> Learned:
-    """Monte Carlo with exploring starts, from a first policy (by default, the uniform one) and Q =
-    0.
+    """Monte Carlo with exploring starts, from Q = 0 and a first policy (by default, uniform).
 
     The policy improves after every `batch` episodes. 1 is the textbook's algorithm; the default
     grows with the episodes played, and learns as well in far less time.

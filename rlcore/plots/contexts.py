@@ -72,7 +72,7 @@ def credit(run: Trace) -> Picture:
             ax.set(
                 ylim=(-3, 3),
                 ylabel="" if arm else "weight",
-                title=f"arm {arm}: {pulls[arm]:,} pulls",
+                title=f"arm {arm}, N = {pulls[arm]:,}",
             )
         marks.key(axes[0], "learned weight ± 2 sd", color=INK, marker="o", markersize=7)
 
@@ -86,7 +86,7 @@ def credit(run: Trace) -> Picture:
 def _steps_and_regret(name: str, run: Trace) -> str:
     steps = np.arange(len(run.actions))
     regret = (run.q_star.max(axis=1) - run.q_star[steps, run.actions]).sum()
-    return f"{name}: regret {regret:.1f} after {len(steps):,} steps of this one run"
+    return f"{name}: regret {regret:.1f} at step {len(steps):,} of this one run"
 
 
 def bands(run: Trace) -> Picture:

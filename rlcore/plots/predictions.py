@@ -162,6 +162,7 @@ def fit(learned: Fit, truth: Values, *, best: ArrayLike | None = None) -> Pictur
     its features allow."""
     episodes = [n for n, _ in learned.history]
     history = [truth.msve(v) ** 0.5 for _, v in learned.history]
+    top = 0.5 if history[0] < 0.5 else 1
     floor = None if best is None else truth.msve(best) ** 0.5
 
     def draw(left: Axes, right: Axes) -> None:
@@ -172,7 +173,7 @@ def fit(learned: Fit, truth: Values, *, best: ArrayLike | None = None) -> Pictur
             marks.exact_line(
                 right, [0, learned.planned], floor, "best for these features", color=BLUE
             )
-        right.set(xlim=(0, learned.planned), ylim=(0, 0.5), xlabel="episodes", ylabel="√MSVE")
+        right.set(xlim=(0, learned.planned), ylim=(0, top), xlabel="episodes", ylabel="√MSVE")
         right.xaxis.set_major_formatter(marks.plain)
         right.set_xticks(np.linspace(0, learned.planned, 3))
 

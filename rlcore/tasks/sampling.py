@@ -45,8 +45,9 @@ class SimulatedTask(Task):
         log: list[tuple[Ints, Ints | int, Ints, Ints, Floats]] = []  # episode, t, S, A, R
         lengths, t, stored = np.zeros(count, dtype=np.intp), 0, 0
 
-        # A crowd means that episodes may be endless. One at a time, we soon find out.
-        while len(live) > FEW and t < max_steps and (drop or stored < CROWD):
+        # A crowd means that episodes may be endless. One at a time, we soon find out, and need not
+        # keep the steps of those that are.
+        while len(live) > FEW and t < max_steps and stored < CROWD:
             if actions is None:
                 draws, actions = rng.random(len(live)), np.zeros(len(live), dtype=np.intp)
                 for limit in limits.T:
