@@ -50,7 +50,7 @@ STOPWATCH = """lab => { window.lap = new Promise(resolve => {
         lab.addEventListener(name, begin, {capture: true, once: true});
     lab.addEventListener('load', loaded, true);
     const watch = setInterval(() => {
-        const calm = performance.now() - start > last + 60;
+        const calm = performance.now() - start > last + 250;
         if (first && calm && !lab.textContent.includes('running')) {
             clearInterval(watch);
             lab.removeEventListener('load', loaded, true);
@@ -76,7 +76,10 @@ def controls(lab):
 
 
 def timed(lab):
-    """Median ms to the first and to the settled picture, for the lab's slowest slider."""
+    """Median ms to the first and to the settled picture, for the lab's slowest slider.
+
+    The settled time counts only the steps back, which end where the plain call is timed.
+    """
     medians = []
     for control in controls(lab):
         laps = []
@@ -84,7 +87,8 @@ def timed(lab):
             lab.root.evaluate(STOPWATCH)
             press()
             laps.append(lab.page.evaluate("window.lap"))
-        medians.append([median(times) for times in zip(*laps, strict=True)])
+        firsts, lasts = zip(*laps, strict=True)
+        medians.append([median(firsts), median(lasts[1::2])])
     return [max(times) for times in zip(*medians, strict=True)]
 
 
@@ -135,7 +139,8 @@ def measure(page, path, folder):
             first, _ = timed(notebook.lab("usual"))
             print(f"| 01 `exploration` with `interact` | {first:.0f} | {first / floor:.1f}× | | |")
     sizes = " | ".join(f"{size:.0f}" for size in memory)
-    return f"| {path.name[:2]} | {floor:.0f} | {run_all:.0f} | {sizes} |"
+    verdict = "" if max(memory) <= 400 else " MISSED"
+    return f"| {path.name[:2]} | {floor:.0f} | {run_all:.0f} | {sizes}{verdict} |"
 
 
 def main(lessons):

@@ -65,4 +65,8 @@ def mean_and_sem(samples: Floats) -> tuple[float, float]:
     n = len(samples)
     mean = float(np.add.reduce(samples)) / n
     deviations = samples - mean  # Σx² − n·mean² would lose all its digits near a million.
-    return mean, math.sqrt(deviations.dot(deviations) / (n * (n - 1))) if n > 1 else math.nan
+    # dot is the quickest, but on long arrays it wakes threads that cost more than they save.
+    squares = (
+        deviations.dot(deviations) if n <= 10_000 else np.einsum("i,i", deviations, deviations)
+    )
+    return mean, math.sqrt(squares / (n * (n - 1))) if n > 1 else math.nan

@@ -3,7 +3,8 @@
 from rlcore.montecarlo.approximation import Fit, gradient
 from rlcore.montecarlo.control import Learned, exploring_starts, improve, on_policy
 from rlcore.montecarlo.features import Differentiable, NeuralNet, aggregation, fourier
-from rlcore.montecarlo.prediction import Prediction, Repetitions, off_policy, predict, repeat
+from rlcore.montecarlo.prediction import Prediction, off_policy, predict
+from rlcore.montecarlo.repetition import Repetitions, repeat
 from rlcore.montecarlo.stream import sample
 
 __all__ = [

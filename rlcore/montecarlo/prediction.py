@@ -10,12 +10,9 @@ from rlcore import _checks, _jobs
 from rlcore.batch import Floats, Ints
 from rlcore.estimates import Estimate
 from rlcore.montecarlo.averages import Averages, check_alpha, first_visits
-from rlcore.montecarlo.stream import MAX_EPISODES, Stream
+from rlcore.montecarlo.stream import Stream
 from rlcore.tasks import Episodes, Task
 from rlcore.tasks.task import MAX_STEPS, checked_policy
-
-CHECKPOINTS = 30
-MAX_RECORD = 50_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,17 +34,8 @@ class Prediction:
         return f"{self.episodes:,} episodes; {seen}; the start is worth {self.start_value}"
 
 
-@dataclass(frozen=True, eq=False)
-class Repetitions:
-    """The same prediction, made independently many times."""
-
-    episodes: Ints  # how many each repetition had seen, at each checkpoint
-    v: Floats  # (checkpoints, repetitions, states)
-    planned: int  # the episodes at the last checkpoint; in a lab, it may not be reached yet
-
-
 @dataclass
-class _Method:
+class Method:
     """How episodes become estimates."""
 
     task: Task
@@ -108,7 +96,7 @@ class _Method:
 
 
 class _Predicting(Stream):
-    def __init__(self, method: _Method, episodes: int, *stream: Any) -> None:
+    def __init__(self, method: Method, episodes: int, *stream: Any) -> None:
         super().__init__(method.task, episodes, *stream)
         self.method = method
         # The last key of v is a bin for returns that do not count.
@@ -173,7 +161,7 @@ def predict(
     averages. `start` is a state's index, in place of the task's own start. With `exploring_starts`,
     each episode starts from a random state and action.
     """
-    method = _Method(task, policy, visit, alpha, discount)
+    method = Method(task, policy, visit, alpha, discount)
     return _jobs.run(_Predicting, method, episodes, seed, max_steps, start, exploring_starts)
 
 
@@ -194,56 +182,5 @@ def off_policy(
     importance sampling. Where ratios vary wildly, the errors are themselves unreliable, and mostly
     too small."""
     acting = checked_policy(task, behaviour, "behaviour")
-    method = _Method(task, target, visit, None, discount, acting, weighted)
+    method = Method(task, target, visit, None, discount, acting, weighted)
     return _jobs.run(_Predicting, method, episodes, seed, max_steps, start)
-
-
-class _Repeating(Stream):
-    def __init__(self, method: _Method, episodes: int, repetitions: int, *stream: Any) -> None:
-        self.each = _checks.count("episodes", episodes, MAX_EPISODES)
-        self.repetitions = _checks.count("repetitions", repetitions, 100_000)
-        _checks.at_most("episodes × repetitions", self.each * self.repetitions, MAX_EPISODES)
-        super().__init__(method.task, self.each * self.repetitions, *stream)
-        size = self.repetitions * self.task.n_states
-        _checks.at_most("repetitions × states", size, MAX_RECORD // CHECKPOINTS)
-        self.method, self.v = method, Averages(size, method.alpha)
-        self.marks = np.unique(np.geomspace(1, self.each, CHECKPOINTS).round().astype(np.intp))
-        self.record: list[Floats] = []
-
-    def advance(self) -> None:
-        # Episodes are dealt out to the repetitions in turn, and each has its own row of keys.
-        goal = int(self.marks[len(self.record)]) * self.repetitions
-        while True:
-            dealt, method = self.played, self.method
-            batch = self.play(method.acting, min(self.room(), goal - self.played))
-            keys = (dealt + batch.episode) % self.repetitions * self.task.n_states + batch.states
-            method.add(self.v, batch, keys, batch.returns(method.discount), method.ratios(batch))
-            if self.played == goal:
-                self.record.append(self.v.mean().reshape(self.repetitions, -1))
-            if self.record:
-                break
-        self.done = self.played
-
-    def result(self) -> Repetitions:
-        return Repetitions(self.marks[: len(self.record)], np.array(self.record), self.each)
-
-
-def repeat(
-    task: Task,
-    policy: ArrayLike,
-    *,
-    episodes: int,
-    repetitions: int,
-    visit: str = "first",
-    alpha: float | None = None,
-    discount: float = 1.0,
-    behaviour: ArrayLike | None = None,
-    weighted: bool = True,
-    start: int | None = None,
-    seed: int | None = 0,
-    max_steps: int = MAX_STEPS,
-) -> Repetitions:
-    """Many independent predictions of v, each from `episodes` episodes, recorded as they grow. The
-    options are those of `predict`, or with `behaviour`, those of `off_policy`."""
-    method = _Method(task, policy, visit, alpha, discount, behaviour, weighted)
-    return _jobs.run(_Repeating, method, episodes, repetitions, seed, max_steps, start)

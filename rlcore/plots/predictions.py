@@ -69,7 +69,7 @@ def errors(
     error. A repetition that has no estimate yet is scored at `first_guess`."""
     exact = float(truth.v[state])
     estimates = {
-        name: np.nan_to_num(run.v[:, :, state].T, nan=first_guess) for name, run in runs.items()
+        name: np.nan_to_num(run.of(state).T, nan=first_guess) for name, run in runs.items()
     }
     spreads = {name: marks.root_mean((v - exact) ** 2) for name, v in estimates.items()}
     end, size = max(2, *(run.planned for run in runs.values())), max(abs(exact), 1)
@@ -107,7 +107,8 @@ def error_rates(
     curves = {}
     for group, members in groups.items():
         for name, run in runs.items():
-            squares = (run.v - truth.v)[:, :, np.asarray(members, dtype=bool)] ** 2
+            inside = np.asarray(members, dtype=bool)[run.states]
+            squares = (run.v - truth.v[run.states])[:, :, inside] ** 2
             seen = (~np.isnan(squares)).sum(axis=2)
             curves[group, name] = marks.root_mean((np.nansum(squares, 2) / np.maximum(seen, 1)).T)
     end = max(1000, *(run.planned for run in runs.values()))

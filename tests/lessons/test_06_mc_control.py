@@ -125,13 +125,14 @@ def test_importance_sampling(seed):
     options = {
         "behaviour": GAME.uniform_policy(),
         "start": (s := GAME.state(13, 2, True)),
+        "states": [s],
         "seed": seed,
     }
     ordinary, weighted = (
         np.nan_to_num(
             mc.repeat(
                 GAME, GAME.stick_on(20), episodes=300, repetitions=2000, weighted=w, **options
-            ).v[:, :, s]
+            ).of(s)
         )
         for w in (False, True)
     )

@@ -1,5 +1,6 @@
 import tracemalloc
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import pytest
@@ -107,6 +108,22 @@ def test_repetitions_are_independent_and_unbiased():
     for n, v in zip(runs.episodes, runs.v[:, :, 0], strict=True):
         assert_near(Estimate.of(v), 10)
         assert_near(Estimate.of((v - 10) ** 2), 90 / n)
+
+
+@pytest.mark.parametrize("options", [{}, {"visit": "every"}, {"alpha": 0.1}], ids=str)
+def test_recording_fewer_states_changes_no_estimate(options):
+    repeat = partial(mc.repeat, WALK, WALK.uniform_policy(), episodes=20, repetitions=9, **options)
+    every, some = repeat(), repeat(states=[3, 1])
+    np.testing.assert_allclose(some.v, every.v[:, :, [3, 1]], atol=1e-12)
+    np.testing.assert_allclose(some.of(1), every.v[:, :, 1], atol=1e-12)
+    with pytest.raises(ValueError, match=r"state must be a recorded one, \[3, 1\], not 2"):
+        some.of(2)
+
+
+@pytest.mark.parametrize("states", [2, [], [1, 1], [-1], [5], ["a"]], ids=repr)
+def test_states_to_record_are_checked(states):
+    with pytest.raises((TypeError, ValueError), match="states must"):
+        mc.repeat(WALK, WALK.uniform_policy(), episodes=1, repetitions=1, states=states)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
