@@ -90,6 +90,9 @@ def test_thompsons_scores_have_the_posteriors_mean_and_variance():
     for scores, mean, width in zip(agent.scores, *direct(*history(12), 2, x), strict=True):
         assert_near(Estimate.of(scores), mean)
         assert_near(Estimate.of((scores - mean) ** 2), (0.5 * width) ** 2)
+    # The arms' posteriors are independent, so their draws must be.
+    luck = agent.scores - agent.scores.mean(axis=1, keepdims=True)
+    assert_near(Estimate.of(luck[0] * luck[1]), 0)
 
 
 def test_epsilon_greedy_and_softmax_choose_from_the_ridge_estimates():
