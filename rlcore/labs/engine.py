@@ -206,8 +206,13 @@ class Lab:
 
     def _pin_label(self, pinned: Settings) -> str:
         now = self.settings
-        changed = {name: value for name, value in pinned.items() if value != now[name]}
-        return f"pinned: {self._describe(changed)}" if changed else "pinned"
+        changed = [(name, value) for name, value in pinned.items() if value != now[name]]
+        if len(changed) <= 2:
+            return f"pinned: {self._describe(dict(changed))}" if changed else "pinned"
+        # A longer list would not fit in the legend.
+        presets = [text for text, s in self._presets.items() if s.items() <= pinned.items()]
+        others = f"{self._describe(dict(changed[:1]))}, and {len(changed) - 1} more"
+        return f"pinned: {presets[0] if presets else others}"
 
     def _describe(self, settings: Settings) -> str:
         def text(value: Any) -> str:

@@ -151,6 +151,18 @@ def test_pin_new_seed_preset_and_reset():
     assert live.image.value == opening
 
 
+def test_a_pin_that_differs_in_many_settings_gets_a_short_name():
+    @race(GaussianBandit(), a=(0, 3), b=(0, 3), d=(0, 3), presets={"ones": {}}, **SIZES)
+    def live(a=1, b=1, d=1):
+        return [UCB(a + b + d)]
+
+    for value in (2, 3):
+        live.buttons["pin"].click()
+        move(live, a=value, b=value, d=value)
+    legend = [text.get_text() for text in live.canvas.figure.legends[0].texts]
+    assert legend[-2:] == ["pinned: ones", "pinned: a = 2, and 2 more"]
+
+
 def test_buttons_are_replayed_and_a_new_seed_starts_a_new_game():
     @lab(moves=Buttons(["a", "b"]))
     def live(moves=(), seed=0):
