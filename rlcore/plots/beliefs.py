@@ -71,18 +71,13 @@ def _checked(beliefs: Mapping[Any, Belief]) -> None:
         _checks.instance(f"beliefs[{name!r}]", belief, Belief, "a belief such as Beta(2, 1)")
 
 
-def densities(
-    beliefs: Mapping[Any, Belief],
-    *,
-    truth: float | None = None,
-    span: tuple[float, float] | None = None,
-) -> Picture:
+def densities(beliefs: Mapping[Any, Belief], *, truth: float | None = None) -> Picture:
     """Beliefs on one axis, with the 95% credible interval of the last one shaded."""
     _checked(beliefs)
     named = list(beliefs.items())
 
     def draw(ax: Axes) -> None:
-        draw_densities(ax, beliefs, span)
+        draw_densities(ax, beliefs)
         low, high = np.clip(named[-1][1].interval(0.95), *ax.get_xlim())
         x = np.linspace(low, high, 100)
         y = np.minimum(named[-1][1].density(x), ax.get_ylim()[1])
