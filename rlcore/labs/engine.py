@@ -27,6 +27,7 @@ Presets = Mapping[str, Settings]
 FIRST_SLICE = 0.02  # seconds of work before the first picture
 PAUSE = 0.02  # then a pause, in which a hand that is still moving can cancel the rest
 SLICE = 0.03  # seconds of work between looks at the controls
+NEARLY_DONE = 0.025  # so little work that finishing it is quicker than an extra picture
 REDRAW = 0.4  # seconds between pictures while refining
 
 
@@ -142,7 +143,10 @@ class Lab:
         """Work for a while, and say whether all is done. The last slice is always drawn."""
         with LOCK:
             try:
-                picture = self._pacer.run(partial(self.experiment, **self.settings), seconds)
+                experiment = partial(self.experiment, **self.settings)
+                picture = self._pacer.run(experiment, seconds)
+                if 0 < self._pacer.seconds_left < NEARLY_DONE:
+                    picture = self._pacer.run(experiment, NEARLY_DONE)
                 allowed = "a picture, such as plots.curves(result)"
                 _checks.instance(f"what {self.name} returns", picture, Picture, allowed)
                 done = self._pacer.progress == 1

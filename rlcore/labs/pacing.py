@@ -23,6 +23,7 @@ T = TypeVar("T")
 class _Call:
     arguments: object
     job: Job[Any]
+    seconds: float = 0.0  # spent so far
 
     @property
     def finished(self) -> bool:
@@ -47,6 +48,15 @@ class Pacer:
         ]
         return sum(shares) / len(shares) if shares else 1.0
 
+    @property
+    def seconds_left(self) -> float:
+        """A guess, from each call's pace so far."""
+        return sum(
+            call.seconds * (call.job.total / max(call.job.done, 1) - 1)
+            for call in self._calls
+            if not call.finished
+        )
+
     def run(self, experiment: Callable[[], T], seconds: float) -> T:
         """One pass, with about this much time for the unfinished calls."""
         earlier, self._calls = self._calls, []
@@ -70,6 +80,7 @@ class Pacer:
                 call.job.advance()
                 if time.perf_counter() > stop:
                     break
+            call.seconds += time.perf_counter() - now
             return call.job.result()
 
         token = PACER.set(pace)

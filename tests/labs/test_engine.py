@@ -17,7 +17,7 @@ SIZES = {"steps": 120, "runs": 50}
 @pytest.fixture(autouse=True)
 def one_step_a_slice(monkeypatch):
     """No test here depends on how quick the machine is."""
-    for name in ("FIRST_SLICE", "SLICE", "PAUSE"):
+    for name in ("FIRST_SLICE", "SLICE", "PAUSE", "NEARLY_DONE"):
         monkeypatch.setattr(engine, name, 0)
 
 
@@ -58,6 +58,18 @@ def test_the_first_picture_is_partial_and_settles_to_the_plain_call():
     assert live.picture.headline == plots.curves(plain).headline
     assert str(plain[1].mean_reward) in live.headline.value
     assert live.status.value == "seed 0"
+
+
+def test_work_that_is_nearly_done_gets_one_picture_only(monkeypatch):
+    monkeypatch.setattr(engine, "NEARLY_DONE", 1e6)
+    live = racing()
+
+    async def hand():
+        live.controls["epsilon"].value = 0.3
+        assert live.status.value == "seed 0"
+        assert {len(y) for y in drawn(live)} == {SIZES["steps"]}
+
+    asyncio.run(hand())
 
 
 def test_a_fast_drag_leaves_no_backlog_and_no_trace():
