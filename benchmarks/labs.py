@@ -32,26 +32,25 @@ def usual(epsilon=0.1):
     plt.show()
 ipywidgets.interactive(usual, epsilon=(0.0, 1.0, 0.01)).add_class("rlcore-lab")
 """
-# Each lab's experiment as a plain call, at its opening settings.
+# A lab's experiment as a plain call, at its opening settings.
 PLAIN = """
 import json, pathlib, timeit
-plain = {
-    lab.name: 1000 * min(timeit.repeat(lambda: lab.experiment(**lab.settings), number=1, repeat=2))
-    for lab in rlcore.labs.cells.open_labs()
-}
-pathlib.Path("plain.json").write_text(json.dumps(plain));
+(timed,) = [lab for lab in rlcore.labs.cells.open_labs() if lab.name == {name!r}]
+times = timeit.repeat(lambda: timed.experiment(**timed.settings), number=1, repeat=3)
+pathlib.Path("{name}.json").write_text(json.dumps(times));
 """
 # Timed inside the page: from the event to a loaded picture, and to the last one.
 STOPWATCH = """lab => { window.lap = new Promise(resolve => {
-    let start, first, last;
+    let start, first, last, busy;
     const begin = () => { start ??= performance.now() };
-    const loaded = () => { last = performance.now() - start; first ??= last };
+    const loaded = () => { busy = performance.now(); last = busy - start; first ??= last };
     for (const name of ['keydown', 'click'])
         lab.addEventListener(name, begin, {capture: true, once: true});
     lab.addEventListener('load', loaded, true);
     const watch = setInterval(() => {
-        const calm = performance.now() - start > last + 250;
-        if (first && calm && !lab.textContent.includes('running')) {
+        // The word "running" goes a moment before the last picture has loaded.
+        if (lab.textContent.includes('running')) busy = performance.now();
+        if (first && performance.now() > busy + 250) {
             clearInterval(watch);
             lab.removeEventListener('load', loaded, true);
             resolve([first, last]);
@@ -76,9 +75,9 @@ def controls(lab):
 
 
 def timed(lab):
-    """Median ms to the first and to the settled picture, for the lab's slowest slider.
+    """Median ms to the first picture, and from it to the settled one, for the slowest slider.
 
-    The settled time counts only the steps back, which end where the plain call is timed.
+    Settling counts only the steps back, which end where the plain call is timed.
     """
     medians = []
     for control in controls(lab):
@@ -87,8 +86,8 @@ def timed(lab):
             lab.root.evaluate(STOPWATCH)
             press()
             laps.append(lab.page.evaluate("window.lap"))
-        firsts, lasts = zip(*laps, strict=True)
-        medians.append([median(firsts), median(lasts[1::2])])
+        settling = median(last - first for first, last in laps[1::2])
+        medians.append([median(first for first, _ in laps), settling])
     return [max(times) for times in zip(*medians, strict=True)]
 
 
@@ -125,12 +124,12 @@ def measure(page, path, folder):
             lab.root.get_by_role("button", name="reset").click()
             lab.wait_until_settled()
         notebook.append_and_run(FLOOR)
-        notebook.append_and_run(PLAIN)
-        plain = json.loads(Path(folder, "plain.json").read_text(encoding="utf-8"))
         floor = median(timed(notebook.lab("floor"))[0] for _ in range(5))
         for name in names:
-            first, settled = timed(notebook.lab(name))
-            allowed = 2 * plain[name] + first
+            notebook.append_and_run(PLAIN.format(name=name))
+            plain = 1000 * median(json.loads(Path(folder, f"{name}.json").read_bytes()))
+            first, settling = timed(notebook.lab(name))
+            settled, allowed = first + settling, first + 2 * plain
             verdict = "" if first <= 5 * floor and settled <= allowed else " MISSED"
             cells = [f"{first:.0f}", f"{first / floor:.1f}×", f"{settled:.0f}", f"{allowed:.0f}"]
             print(f"| {path.name[:2]} `{name}` | {' | '.join(cells)}{verdict} |", flush=True)
