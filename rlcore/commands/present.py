@@ -20,7 +20,7 @@ body { --jp-content-font-size1: 22px; --jp-code-font-size: 18px; }
 </style>''')"""
 
 _KEPT = re.compile(
-    r"^<details>.*?</details>|^\$\$.*?\$\$|^(?:#+ |\*\*Lab\b)[^\n]*|\*\*Predict first[^\n]*",
+    r"^<details>.*?</details>|^\$\$.*?\$\$|^(?:#+ |\*\*Lab\b)[^\n]*|\*\*Predict first\.[^\n]*",
     re.M | re.S,
 )
 _FOR_HOME = re.compile(r"^### Exercise.*?(?=^#|\Z)|^## What to remember.*", re.M | re.S)

@@ -42,8 +42,9 @@ def test_a_presentation_has_every_lab_and_answer_and_no_exercise(path):
         path.read_text(encoding="utf-8"),
         "\n".join(c.source for c in present.slides(path).cells),
     )
-    for part in ("@lab(", "@race(", "<details>", "**Predict first"):
+    for part in ("@lab(", "@race(", "<details>", "**Predict first.**"):
         assert shown.count(part) == whole.count(part)
+    assert "**Predict first**" not in shown  # a mention in mid-sentence is no question
     assert not any(part in shown for part in ("Exercise", "check(", "Homework"))
 
 
