@@ -1,6 +1,7 @@
 """Live labs: controls that re-run a whole experiment as they move."""
 
 from rlcore.labs.controls import Buttons, Choice, Row, Slider, Switch
-from rlcore.labs.decorators import lab, race
+from rlcore.labs.decorators import lab
+from rlcore.labs.races import race
 
 __all__ = ["Buttons", "Choice", "Row", "Slider", "Switch", "lab", "race"]

@@ -12,9 +12,9 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture, arrange, blank, png
-from rlcore.plots.theme import GREY, themed
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture, arrange, blank, png
+from rlcore.plots.drawing.theme import GREY, themed
 
 KEPT_BACKGROUNDS = 2  # 2 MB each
 GHOST_MARKERS = "x+1"

@@ -17,8 +17,8 @@ from rlcore import _checks
 from rlcore.labs.canvas import GHOST_MARKERS, Canvas, Ghost
 from rlcore.labs.controls import LABELS, Presses, as_control, button
 from rlcore.labs.pacing import Pacer
-from rlcore.plots.picture import Picture, as_html, bundle
-from rlcore.plots.theme import LOCK
+from rlcore.plots.drawing.picture import Picture, as_html, bundle
+from rlcore.plots.drawing.theme import LOCK
 from rlcore.saving import MARK
 
 Settings = dict[str, Any]

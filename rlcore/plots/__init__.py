@@ -1,16 +1,16 @@
 """Results as pictures. Each function returns a `Picture`, for a cell's last line or for a lab."""
 
-from rlcore.plots.beliefs import coin, densities, matching, mean_and_noise, thompson_round
-from rlcore.plots.charts import action_values, strategy, visit_counts
-from rlcore.plots.closeups import bounds, casino, estimates, testbed
-from rlcore.plots.contexts import bands, colour_tables, credit, images, regions, replays
-from rlcore.plots.picture import Picture
-from rlcore.plots.policies import control
-from rlcore.plots.predictions import error_rates, errors, fit, regressions, values
-from rlcore.plots.races import curves, study
-from rlcore.plots.reliefs import surfaces
-from rlcore.plots.table import hands
-from rlcore.plots.trees import backups, tree
+from rlcore.plots.bandits.beliefs import coin, densities, matching, mean_and_noise, thompson_round
+from rlcore.plots.bandits.contexts import bands, colour_tables, credit, images, regions, replays
+from rlcore.plots.bandits.one_run import bounds, casino, estimates, testbed
+from rlcore.plots.bandits.races import curves, study
+from rlcore.plots.blackjack.hands import hands
+from rlcore.plots.blackjack.strategy import action_values, strategy, visit_counts
+from rlcore.plots.blackjack.surfaces import surfaces
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.montecarlo.control import control
+from rlcore.plots.montecarlo.prediction import error_rates, errors, fit, regressions, values
+from rlcore.plots.montecarlo.trees import backups, tree
 
 __all__ = [
     "Picture",

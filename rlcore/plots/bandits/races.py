@@ -15,9 +15,9 @@ from rlcore.bandits.regret import has_bound
 from rlcore.batch import Floats
 from rlcore.bayes.posteriors import Beta, prior_counts
 from rlcore.estimates import Curve, Estimate
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import RED, family_styles
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import RED, family_styles
 
 Results = Result | Sequence[Result] | Mapping[str, Result]
 

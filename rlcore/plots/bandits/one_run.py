@@ -12,9 +12,9 @@ from rlcore.bandits import GaussianBandit, Problem, SimpleAgent, Trace, simulate
 from rlcore.bandits.interface import AnyAgent
 from rlcore.bandits.simulation import Simulation
 from rlcore.estimates import Estimate
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import BLUE, INK, PURPLE, SKY, family_styles, style, tint
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import BLUE, INK, PURPLE, SKY, family_styles, style, tint
 
 
 @dataclass

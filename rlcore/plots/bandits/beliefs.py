@@ -13,9 +13,9 @@ from rlcore.batch import Floats
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from rlcore.bayes.posteriors import Belief
 from rlcore.estimates import Estimate, minus
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import GREY, INK, RED, style, tint
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import GREY, INK, RED, style, tint
 
 MOST_BELIEFS = 12
 

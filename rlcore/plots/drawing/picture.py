@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from rlcore.plots.lettering import QuickCanvas, inches
-from rlcore.plots.theme import INK, themed
+from rlcore.plots.drawing.lettering import QuickCanvas, inches
+from rlcore.plots.drawing.theme import INK, themed
 
 WIDTH, DPI = 9.6, 125  # inches; a little more than a notebook's column, so that it stays sharp
 LINE = 0.24  # the height of a line of text, in inches
@@ -39,6 +40,7 @@ class Picture:
     height: float = 3.6
     left: float = 0.85  # inches beside the first panel, for its labels
     gap: float = 0.9  # and between panels
+    numbers: Callable[[], pd.DataFrame] | None = None  # makes the table, when it is asked for
 
     @property
     def layout(self) -> tuple[Any, ...]:

@@ -7,10 +7,10 @@ from matplotlib.patches import Rectangle
 
 from rlcore.estimates import minus
 from rlcore.exact import Values
-from rlcore.plots import marks
-from rlcore.plots.charts import DEALER, blackjack_of
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import BLUE, INK, ORANGE, tint
+from rlcore.plots.blackjack.strategy import DEALER, blackjack_of
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import BLUE, INK, ORANGE, tint
 from rlcore.tasks import Hand, hand_value
 
 

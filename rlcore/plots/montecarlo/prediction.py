@@ -12,9 +12,9 @@ from rlcore.batch import Floats
 from rlcore.estimates import Curve, Estimate, minus
 from rlcore.exact import Values
 from rlcore.montecarlo import Fit, Prediction, Repetitions
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import BLUE, GREY, INK, style
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import BLUE, GREY, INK, style
 
 
 def misses(estimate: Floats, exact: Floats) -> str:

@@ -14,9 +14,9 @@ from rlcore.batch import Floats, generator, random_argmax
 from rlcore.contextual import ColourBandit, LinearBandit, PerContext, Replay
 from rlcore.contextual.linear import RidgeAgent, UncertainAgent
 from rlcore.estimates import Estimate
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import INK, style, tint
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import INK, style, tint
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "grey", "pink")
 

@@ -16,11 +16,11 @@ from numpy.typing import ArrayLike
 from rlcore import _checks
 from rlcore.batch import Floats
 from rlcore.exact import Values
-from rlcore.plots import marks
-from rlcore.plots.charts import HALVES, UNKNOWN, blackjack_of, chart, write
-from rlcore.plots.picture import Picture
-from rlcore.plots.predictions import misses
-from rlcore.plots.theme import INK
+from rlcore.plots.blackjack.strategy import HALVES, UNKNOWN, blackjack_of, chart, write
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import INK
+from rlcore.plots.montecarlo.prediction import misses
 
 FULL_ERRORS = (0.03, 0.1, 0.3, 1)  # the errors at which the colour may be fullest
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rlcore.batch import Floats
 from rlcore.estimates import Curve, Estimate
-from rlcore.plots.theme import EXACT, MARKERS
+from rlcore.plots.drawing.theme import EXACT, MARKERS
 
 CURVE = "curve"  # Lines with this id are the ones that a lab's pin button keeps.
 

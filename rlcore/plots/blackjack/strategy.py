@@ -17,9 +17,9 @@ from rlcore import _checks, exact
 from rlcore.batch import Floats
 from rlcore.estimates import minus
 from rlcore.montecarlo import Prediction
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import BLUE, INK, ORANGE, tint
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import BLUE, INK, ORANGE, tint
 from rlcore.tasks import Blackjack
 
 HALVES = {"usable ace": 1, "no usable ace": 0}

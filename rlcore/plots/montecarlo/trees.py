@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from rlcore import _checks
 from rlcore.estimates import minus
-from rlcore.plots import marks
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import BLUE, INK, ORANGE
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import BLUE, INK, ORANGE
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
 from rlcore.tasks.task import END

@@ -11,10 +11,10 @@ from rlcore import _checks, exact
 from rlcore.batch import Floats
 from rlcore.estimates import minus
 from rlcore.montecarlo import Learned
-from rlcore.plots import marks
-from rlcore.plots.charts import draw_policy
-from rlcore.plots.picture import Picture
-from rlcore.plots.theme import BLUE, FAMILIES, INK, RED, tint
+from rlcore.plots.blackjack.strategy import draw_policy
+from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.theme import BLUE, FAMILIES, INK, RED, tint
 from rlcore.tasks import Blackjack, RiskyGrid, Task
 
 

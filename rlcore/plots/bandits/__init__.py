@@ -1,0 +1,1 @@
+"""Pictures of bandits: races, single runs, beliefs and contexts."""

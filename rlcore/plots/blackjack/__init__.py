@@ -1,0 +1,1 @@
+"""Pictures of blackjack: hands, strategy charts and value surfaces."""

@@ -1,0 +1,1 @@
+"""How pictures are drawn, whatever their subject: the theme, marks, layout and speed tricks."""

@@ -1,0 +1,1 @@
+"""Pictures of episodic tasks: trees, grids, prediction and control."""
