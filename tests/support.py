@@ -6,12 +6,17 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import pytest
 
 from rlcore.estimates import Estimate
 
 ROOT = Path(__file__).parents[1]
 LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 SEEDS = (0, 1, 2)
+# The first seed always, and the others with --full.
+over_seeds = pytest.mark.parametrize(
+    "seed", [SEEDS[0], *(pytest.param(seed, marks=pytest.mark.full) for seed in SEEDS[1:])]
+)
 
 
 def assert_near(estimate, truth, *, truth_sem=0.0, rounding=0.0):
