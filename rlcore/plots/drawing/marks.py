@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
+from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 from rlcore.batch import Floats
@@ -13,6 +13,7 @@ from rlcore.estimates import Curve, Estimate
 from rlcore.plots.drawing.theme import EXACT, MARKERS
 
 CURVE = "curve"  # Lines with this id are the ones that a lab's pin button keeps.
+MAY_LEAVE = "may leave"  # A line with this id is meant to run out of its panel; no other does.
 
 
 def curve(
@@ -31,7 +32,7 @@ def curve(
     wanted = places[0] + (np.arange(4) + 0.3 + 0.6 * stagger) / 4 * (places[-1] - places[0])
     marked = np.unique(np.searchsorted(places, wanted))
     defaults = {"linewidth": 1.3, "markersize": 7, "markeredgecolor": "white", "zorder": 3}
-    (line,) = ax.plot(x, mean, gid=CURVE, **{**defaults, "markevery": list(marked), **style})
+    (line,) = ax.plot(x, mean, **{**defaults, "gid": CURVE, "markevery": list(marked), **style})
     if sem is not None:
         band(ax, x, mean - 2 * np.asarray(sem), mean + 2 * np.asarray(sem), color=line.get_color())
 
@@ -76,16 +77,33 @@ def plain(value: float, _: object = None) -> str:
     return f"{value / size:zg}{suffix}".replace("-", "−")
 
 
+class _RoundLogs(LogLocator):
+    """A few round ticks, wherever the limits of a log axis come to lie."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        low, high = sorted((vmin, vmax))
+        first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
+        powers = 10.0 ** np.arange(first, last + 1, math.ceil((last - first + 1) / 9))
+        rungs = [1] if high / low > 400 else [1, 3] if high / low >= 10 else [1, 1.5, 2, 3, 5, 7]
+        ticks = np.outer(powers, rungs).ravel()
+        ticks = ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)]
+        return ticks if len(ticks) > 1 else np.array([low, high])
+
+
 def log_axis(ax: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
     axis = ax.xaxis if which == "x" else ax.yaxis
-    if axis.get_scale() != "log":
-        ax.set(**{f"{which}scale": "log"})
+    ax.set(**{f"{which}scale": "log"})
     ax.set(**{f"{which}lim": (low, high)})
-    powers = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    ticks = np.outer(powers, [1, 3] if high / low <= 400 else [1]).ravel()
-    axis.set_ticks(ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)])
+    axis.set_major_locator(_RoundLogs())
     axis.set_major_formatter(FuncFormatter(plain))
     axis.set_minor_locator(NullLocator())
+
+
+def few_ticks(ax: Axes) -> None:
+    """At most six ticks on each linear axis. Ticks are most of the cost of a fresh figure."""
+    for axis in ax.xaxis, ax.yaxis:
+        if isinstance(locator := axis.get_major_locator(), AutoLocator):
+            locator.set_params(nbins=5)
 
 
 def percent_axis(ax: Axes, label: str, top: float = 1.02) -> None:

@@ -1,9 +1,9 @@
 """One look for all pictures: type, colours and markers."""
 
 import threading
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import cycle
 from typing import Any
 
@@ -18,7 +18,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = PALETTE
 INK = "#222222"
 MARKERS = "osD^vP<X>*"
 
-# An algorithm keeps its colour in all lessons; a student's own is drawn in ink.
+# An algorithm keeps its colour in all lessons.
 FAMILIES = {
     "greedy": "#777777",
     "ε-greedy": BLUE,
@@ -28,6 +28,8 @@ FAMILIES = {
     "softmax": BROWN,
     "Thompson": RED,
 }
+# No algorithm owns these: mustard, wine, indigo, rose, moss and sky.
+SPARE = ("#b8a400", "#882255", "#332288", "#ee6677", "#4b6b00", SKY)
 EXACT: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2.5)), "linewidth": 1.4, "zorder": 4}
 
 _SETTINGS: Any = {
@@ -67,16 +69,41 @@ def tint(colour: str, amount: float) -> str:
     return to_hex((red, green, blue))
 
 
+# Linear RGB as most people see it, then with no red cones, then with no green cones
+# (Viénot, Brettel & Mollon, 1999).
+_VISIONS = np.array(
+    [
+        np.eye(3),
+        [[0.112, 0.888, 0], [0.112, 0.888, 0], [0.004, -0.004, 1]],
+        [[0.293, 0.707, 0], [0.293, 0.707, 0], [-0.022, 0.022, 1]],
+    ]
+)
+# Oklab (Ottosson, 2020), in which equal distances look equal.
+_TO_CONES = np.array([[0.412, 0.536, 0.051], [0.212, 0.681, 0.107], [0.088, 0.282, 0.630]])
+_TO_OKLAB = np.array([[0.210, 0.794, -0.004], [1.978, -2.429, 0.451], [0.026, 0.783, -0.809]])
+
+
+@cache
+def contrast(first: str, second: str) -> float:
+    """How unlike two colours are, to the reader who finds them most alike: 1 for black and white.
+    Lightness counts half, since a projector washes it out and a band is a paler copy."""
+    one, other = (
+        np.cbrt(_VISIONS @ np.power(to_rgb(colour), 2.2) @ _TO_CONES.T) @ _TO_OKLAB.T
+        for colour in (first, second)
+    )
+    return 2 * float(np.linalg.norm((one - other) * [0.5, 1, 1], axis=1).min())
+
+
 def family_styles(families: Iterable[str]) -> list[dict[str, Any]]:
-    """A colour and a marker for each curve. Relatives get shades of one colour."""
-    seen: Counter[str] = Counter()
-    styles = []
-    for family, marker in zip(families, cycle(MARKERS)):
-        colour = FAMILIES.get(family, INK)
-        shades = (0, 0.45, -0.55, 0.7) if colour in (BLUE, INK) else (0, -0.5, 0.4, -0.75)
-        shade = shades[seen[colour] % 4]
-        seen[colour] += 1
-        styles.append({"color": tint(colour, shade), "marker": marker})
+    """A colour and a marker for each curve. The first of a family has the family's colour, and the
+    first of an unknown family is in ink. Any other gets the spare colour least like the rest."""
+    owned = [FAMILIES.get(family, INK) for family in families]
+    taken, styles = list(dict.fromkeys(owned)), []
+    for index, (colour, marker) in enumerate(zip(owned, cycle(MARKERS))):
+        if colour in owned[:index]:
+            colour = max(SPARE, key=lambda c: (-taken.count(c), min(contrast(c, t) for t in taken)))
+            taken.append(colour)
+        styles.append({"color": colour, "marker": marker})
     return styles
 
 
