@@ -10,6 +10,7 @@ import numpy as np
 from rlcore import _checks
 from rlcore.bandits.interface import Agent, Setting
 from rlcore.batch import Floats, Ints, add, categorical, pick, random_argmax, softmax
+from rlcore.labels import default_label, settable
 
 
 def epsilon_greedy(values: Floats, epsilon: float, rng: np.random.Generator) -> Ints:
@@ -72,13 +73,13 @@ class EpsilonGreedy(_ActionValues):
     def choose(self) -> Ints:
         return epsilon_greedy(self.values, self.epsilon, self.rng)
 
-    @property
+    @settable
     def family(self) -> str:
         if self.epsilon:
             return "ε-greedy"
         return "optimistic" if self.initial > 0 else "greedy"
 
-    @property
+    @default_label
     def label(self) -> str:
         return self._named(f"ε = {self.epsilon:g}" if self.epsilon else "greedy")
 
@@ -102,11 +103,11 @@ class UCB(_ActionValues):
         self.bonus[self.counts == 0] = np.inf
         return random_argmax(self.values + self.bonus, self.rng)
 
-    @property
+    @settable
     def family(self) -> str:
         return "UCB"
 
-    @property
+    @default_label
     def label(self) -> str:
         return self._named(f"UCB, c = {self.c:g}")
 
@@ -128,11 +129,11 @@ class Softmax(_ActionValues):
         self.policy = softmax(self.values, self.temperature)
         return categorical(self.policy, self.rng)
 
-    @property
+    @settable
     def family(self) -> str:
         return "softmax"
 
-    @property
+    @default_label
     def label(self) -> str:
         return self._named(f"softmax, τ = {self.temperature:g}")
 
@@ -169,10 +170,10 @@ class GradientBandit(Agent):
         add(self.preferences, actions, step)
         self.preferences -= step.astype(self.policy.dtype) * self.policy
 
-    @property
+    @settable
     def family(self) -> str:
         return "gradient"
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"gradient, α = {self.alpha:g}" + ("" if self.baseline else ", no baseline")

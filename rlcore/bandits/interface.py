@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
+from rlcore.labels import Labelled, parameters, settable, working_copy
 
 Context = NDArray[Any]  # (runs,) whole numbers for a clue, or (runs, features)
 
@@ -55,17 +56,7 @@ class Problem(ABC):
         self.q_star, self.best = q_star, np.maximum.reduce(q_star)
 
 
-class _Player:
-    @property
-    def family(self) -> str:
-        """The algorithm's name, which sets its colour in pictures."""
-        return type(self).__name__
-
-    @property
-    def label(self) -> str:
-        """The name in legends and tables."""
-        return self.family
-
+class _Player(Labelled):
     def observe(self, context: Any) -> None:
         """See this step's context, just before `choose`. By default an agent is blind to it."""
 
@@ -119,14 +110,15 @@ class _Copies(Agent):
 
     def __init__(self, original: SimpleAgent) -> None:
         self.original = original
+        self._parameters_at_start = parameters(original)
 
-    @property
+    @settable
     def family(self) -> str:
-        return self.original.family
+        return str(self.original.family)
 
-    @property
+    @settable
     def label(self) -> str:
-        return self.original.label
+        return str(self.original.label)
 
     def start(self, setting: Setting) -> None:
         _checks.at_most("runs, for a SimpleAgent,", setting.runs, 100_000)
@@ -168,7 +160,8 @@ def check_agent(agent: object, name: str = "agent") -> None:
 
 def started(agent: AnyAgent, setting: Setting) -> Agent:
     """A copy of the agent, ready to play all runs."""
-    player = _Copies(agent) if isinstance(agent, SimpleAgent) else copy.deepcopy(agent)
+    own = working_copy(agent)
+    player = _Copies(own) if isinstance(own, SimpleAgent) else own
     player.start(setting)
     return player
 

@@ -9,6 +9,7 @@ from rlcore import _checks
 from rlcore.bandits.interface import Agent, Setting
 from rlcore.batch import Floats, Ints, add, pick, random_argmax
 from rlcore.bayes.posteriors import SMALLEST_SD, prior_counts
+from rlcore.labels import default_label, settable
 
 
 @dataclass
@@ -41,11 +42,11 @@ class BetaThompson(Agent):
         add(self.successes, actions, rewards)
         add(self.failures, actions, 1 - rewards)
 
-    @property
+    @settable
     def family(self) -> str:
         return "Thompson"
 
-    @property
+    @default_label
     def label(self) -> str:
         (a, b), *others = np.unique(prior_counts(self.prior), axis=0)
         return "Thompson, own priors" if others else f"Thompson, Beta({a:g}, {b:g})"
@@ -97,11 +98,11 @@ class GaussianThompson(Agent):
         if self.noise is None:
             add(self.scales, actions, (n - 1) / n * error**2 / 2)
 
-    @property
+    @settable
     def family(self) -> str:
         return "Thompson"
 
-    @property
+    @default_label
     def label(self) -> str:
         noise = "σ learned" if self.noise is None else f"σ = {self.noise:g}"
         return f"Thompson, N({self.prior_mean:g}, {self.prior_sd:g}²), {noise}"

@@ -10,6 +10,7 @@ from rlcore.bandits.agents import epsilon_greedy
 from rlcore.bandits.interface import MAX_MEMORY, Agent, Context, Setting
 from rlcore.batch import Floats, Ints, add, categorical, random_argmax, softmax
 from rlcore.contextual import ridge
+from rlcore.labels import default_label, settable
 
 
 class LinearAgent(Agent):
@@ -85,11 +86,11 @@ class LinearEpsilonGreedy(RidgeAgent):
     def choose(self) -> Ints:
         return epsilon_greedy(self.values, self.epsilon, self.rng)
 
-    @property
+    @settable
     def family(self) -> str:
         return "ε-greedy" if self.epsilon else "greedy"
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"linear ε = {self.epsilon:g}" if self.epsilon else "linear greedy"
 
@@ -109,11 +110,11 @@ class LinearSoftmax(RidgeAgent):
         # π(a | x) ∝ exp(w_aᵀx / τ)
         return categorical(softmax(self.values, self.temperature), self.rng)
 
-    @property
+    @settable
     def family(self) -> str:
         return "softmax"
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"linear softmax, τ = {self.temperature:g}"
 
@@ -144,11 +145,11 @@ class LinUCB(UncertainAgent):
         # w_aᵀx + c √(xᵀA_a⁻¹x)
         return values + self.c * widths
 
-    @property
+    @settable
     def family(self) -> str:
         return "UCB"
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"LinUCB, c = {self.c:g}"
 
@@ -160,11 +161,11 @@ class LinearThompson(UncertainAgent):
         # Only the score of the drawn weights matters, and it is Normal(w_aᵀx, c² xᵀA_a⁻¹x).
         return values + self.c * widths * rng.standard_normal(values.shape)
 
-    @property
+    @settable
     def family(self) -> str:
         return "Thompson"
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"linear Thompson, c = {self.c:g}"
 
@@ -196,11 +197,11 @@ class LinearGradient(LinearAgent):
         step = self.alpha * (rewards - self.average_reward) * direction
         self._w += np.einsum("ar,rd->rad", step, self._x)
 
-    @property
+    @settable
     def family(self) -> str:
         return "gradient"
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"linear gradient, α = {self.alpha:g}"
 
@@ -228,6 +229,6 @@ class Supervised(RidgeAgent):
     def instruct(self, q_star: Floats) -> None:
         self._w += np.einsum("ar,rd->rad", q_star - self.values, ridge.learn(self._shared, self._x))
 
-    @property
+    @default_label
     def label(self) -> str:
         return "supervised"

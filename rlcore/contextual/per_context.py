@@ -7,6 +7,7 @@ import numpy as np
 from rlcore import _checks
 from rlcore.bandits.interface import MAX_MEMORY, Agent, AnyAgent, Setting, check_agent, started
 from rlcore.batch import Floats, Ints
+from rlcore.labels import default_label, settable
 
 
 @dataclass
@@ -68,10 +69,10 @@ class PerContext(Agent):
     def memory(self) -> dict[str, Floats]:
         return self.tables
 
-    @property
+    @settable
     def family(self) -> str:
-        return self.agent.family
+        return str(self.agent.family)
 
-    @property
+    @default_label
     def label(self) -> str:
         return f"{self.agent.label}, per context"
