@@ -9,7 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 from scipy.sparse.linalg import splu
 
-from rlcore import _checks, _jobs
+from rlcore import _checks
+from rlcore._reuse import reusable
 from rlcore.batch import Floats, Ints, sums
 from rlcore.tasks.task import END, EndlessError, Task, check_task, checked_policy
 
@@ -46,18 +47,20 @@ class Values:
         return f"exact values of {len(self.v):,} states; the start is worth {self.start_value:.6f}"
 
 
+@reusable
 def evaluate(task: Task, policy: ArrayLike, *, discount: float = 1.0) -> Values:
     """v_π and q_π. At discount 1 the policy must be able to end an episode from every state."""
     checked = checked_policy(task, policy)
-    return _jobs.once(_evaluate, task, checked, _checks.number("discount", discount, 0, 1))
+    return _evaluate(task, checked, _checks.number("discount", discount, 0, 1))
 
 
+@reusable
 def solve(task: Task, *, epsilon: float = 0.0, discount: float = 1.0) -> Values:
     """v* and q*, with an optimal policy; for epsilon > 0, the best ε-soft policy and its values.
     At discount 1 it is the best among the policies that end their episodes."""
     check_task(task)
     epsilon = _checks.number("epsilon", epsilon, 0, 1)
-    return _jobs.once(_solve, task, epsilon, _checks.number("discount", discount, 0, 1))
+    return _solve(task, epsilon, _checks.number("discount", discount, 0, 1))
 
 
 def _flow(task: Task, policy: Floats) -> sparse.csr_array:

@@ -2,6 +2,10 @@
 
 import copy
 import math
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -25,39 +29,37 @@ from rlcore.tasks.task import (
 
 # These change neither the states, the actions nor the rewards.
 _HARMLESS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"}
+_RULES = ("step", "reset")
+_TURNS = threading.RLock()  # at environments that cannot be copied
 
 
 def from_gymnasium(env: Any) -> Task:
-    """An environment whose observations are Discrete, or a Tuple of Discrete, and whose actions
-    are.
+    """An environment whose observations and actions are finite: Discrete, MultiDiscrete,
+    MultiBinary, a Box of integers, or a Tuple or Dict of those. An array is named by the tuple of
+    its numbers, and a dict by the tuple of its values, in the order of their sorted keys.
 
-    If it publishes its table (FrozenLake, CliffWalking, Taxi), the task is that table: sampling is
-    fast, `exact` works, and no time limit applies. Any other is stepped, on a copy.
+    If it publishes its table (FrozenLake, CliffWalking, Taxi), and no wrapper or subclass changes
+    the rules, the task is that table: sampling is fast, `exact` works, and no time limit applies.
+    Any other is stepped, on a copy.
     """
     import gymnasium
 
     _checks.instance("env", env, gymnasium.Env, 'an environment, as from gymnasium.make("…")')
-
-    def members(space: Any, what: str) -> range:
-        if not isinstance(space, gymnasium.spaces.Discrete):
-            raise ValueError(
-                f"env must have discrete {what}, not {_checks.brief(space)}: a table has no room "
-                "for continuous ones"
-            )
-        return range(int(space.start), int(space.start + space.n))
-
-    space, actions = env.observation_space, members(env.action_space, "actions")
-    several = isinstance(space, gymnasium.spaces.Tuple)
-    parts = [members(part, "observations") for part in (space if several else [space])]
-    _checks.at_most("states × actions", math.prod(map(len, parts)) * len(actions), MAX_PAIRS)
-    states = tuple(product(*parts) if several else parts[0])
+    pairs = _size(env.action_space, "actions") * _size(env.observation_space, "observations")
+    if pairs > MAX_PAIRS:
+        raise ValueError(f"states × actions must be at most {MAX_PAIRS:,}, not {pairs:,.10g}")
+    states = tuple(map(_name, _members(env.observation_space)))
+    actions = tuple(_members(env.action_space))
 
     if not _table_is_whole_truth(env):
-        return SteppedTask(env, states, tuple(actions))
-    rules, odds = env.unwrapped.P, env.unwrapped.initial_state_distrib
+        return SteppedTask(env, states, actions)
+    rules, odds = env.unwrapped.P, np.ravel(env.unwrapped.initial_state_distrib)
     table = {
         state: {
-            action: [(p, None if end else after, r) for p, after, r, end in rules[state][action]]
+            action: [
+                (_name(p), None if end else _name(after), _name(reward))
+                for p, after, reward, end in rules[state][action]
+            ]
             for action in actions
         }
         for state in states
@@ -65,21 +67,100 @@ def from_gymnasium(env: Any) -> Task:
     return TabularTask(table, start=dict(zip(states, odds, strict=True)))
 
 
+def _parts(space: Any) -> Sequence[Any] | None:
+    from gymnasium.spaces import Dict, Tuple
+
+    if isinstance(space, Dict):
+        return list(space.values())
+    return space.spaces if isinstance(space, Tuple) else None
+
+
+def _ranges(space: Any, what: str = "") -> list[range]:
+    """What each number in a member of a simple space can be."""
+    from gymnasium import spaces
+
+    low: Any
+    high: Any
+    if isinstance(space, spaces.Discrete):
+        low, high = space.start, space.start + (space.n - 1)
+    elif isinstance(space, spaces.MultiDiscrete):
+        low, high = space.start, space.start + (space.nvec - 1)
+    elif isinstance(space, spaces.MultiBinary):
+        low, high = np.zeros(space.shape), np.ones(space.shape)
+    elif isinstance(space, spaces.Box) and np.dtype(space.dtype).kind in "iub":
+        low, high = space.low, space.high
+    else:
+        raise ValueError(
+            f"env must have discrete {what} (Discrete, MultiDiscrete, MultiBinary, a Box of "
+            f"integers, or a Tuple or Dict of those), not {_checks.brief(space)}: a table has no "
+            "room for continuous or endless ones"
+        )
+    return [range(int(a), int(b) + 1) for a, b in zip(np.ravel(low), np.ravel(high), strict=True)]
+
+
+def _size(space: Any, what: str) -> float:
+    if (parts := _parts(space)) is not None:
+        return math.prod(_size(part, what) for part in parts)
+    return math.prod(float(span.stop - span.start) for span in _ranges(space, what))
+
+
+def _members(space: Any) -> Iterable[Any]:
+    """Everything in a space, in the form that the environment uses."""
+    if (parts := _parts(space)) is not None:
+        members = product(*map(_members, parts))
+        if isinstance(space, Mapping):
+            return (dict(zip(space, member, strict=True)) for member in members)
+        return members
+    if space.shape == ():
+        return _ranges(space)[0]
+    return (np.array(row, space.dtype).reshape(space.shape) for row in product(*_ranges(space)))
+
+
+def _name(member: Any) -> Any:
+    """The same in plain numbers and tuples, which can be looked up."""
+    if isinstance(member, np.ndarray | np.generic):
+        return tuple(member.ravel().tolist()) if member.ndim else member.item()
+    if isinstance(member, dict):
+        return tuple(_name(member[key]) for key in sorted(member, key=str))
+    return tuple(map(_name, member)) if isinstance(member, tuple | list) else member
+
+
+def _layers(env: Any) -> list[Any]:
+    """The wrappers, from the outside in, and last the environment itself."""
+    return [env] if env is env.unwrapped else [env, *_layers(env.env)]
+
+
+def _is_patched(env: Any) -> bool:
+    """Whether `env.step = …` or the like has been assigned to an instance."""
+    return any(rule in vars(layer) for layer in _layers(env) for rule in _RULES)
+
+
 def _table_is_whole_truth(env: Any) -> bool:
-    """The table `P` knows nothing of wrappers, or of Taxi's fickle passenger."""
-    while env is not env.unwrapped:
-        if type(env).__name__ not in _HARMLESS:
-            return False
-        env = env.env
-    published = hasattr(env, "P") and hasattr(env, "initial_state_distrib")
-    return published and not getattr(env, "fickle_passenger", False)
+    """The table `P` knows nothing of wrappers, of an overridden `step` or `reset`, or of Taxi's
+    fickle passenger."""
+    import gymnasium
+
+    *wrappers, core = _layers(env)
+    harmless = {getattr(gymnasium.wrappers, name) for name in _HARMLESS}
+    authors = [kind for kind in type(core).__mro__ if kind is not gymnasium.Env]
+    return (
+        hasattr(core, "P")
+        and hasattr(core, "initial_state_distrib")
+        and isinstance(env.observation_space, gymnasium.spaces.Discrete | gymnasium.spaces.Tuple)
+        and isinstance(env.action_space, gymnasium.spaces.Discrete)
+        and all(type(wrapper) in harmless for wrapper in wrappers)
+        and all(sum(rule in vars(kind) for kind in authors) <= 1 for rule in _RULES)
+        and not _is_patched(env)
+        and not getattr(core, "fickle_passenger", False)
+    )
 
 
 class SteppedTask(Task):
     """An environment that can only be reset and stepped."""
 
-    def __init__(self, env: Any, states: tuple[Any, ...], actions: tuple[int, ...]) -> None:
-        self._env, self.states, self.actions = copy.deepcopy(env), states, actions
+    def __init__(self, env: Any, states: tuple[Any, ...], actions: tuple[Any, ...]) -> None:
+        self._env = env if _is_patched(env) else copy.deepcopy(env)
+        self.states, self.actions, self._inputs = states, tuple(map(_name, actions)), actions
         self.allowed = np.ones((len(states), len(actions)), dtype=bool)
 
     @property
@@ -89,8 +170,34 @@ class SteppedTask(Task):
             "that holds all its rules, so it can only be stepped. mc.predict and mc.on_policy work"
         )
 
-    def _step(self, state: int, action: int) -> tuple[int, float]:
-        seen, reward, terminated, truncated, _ = self._env.step(self.actions[action])
+    def state(self, name: Any) -> int:
+        """The index of a state's name, or of an observation as the environment gives it."""
+        try:
+            return self._index[name]
+        except (KeyError, TypeError):
+            return super().state(_name(name))
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[Any]:
+        """An environment for one call alone, so that the task stays as it is."""
+        if not _is_patched(self._env):
+            yield copy.deepcopy(self._env)
+            return
+        # A function that was assigned to an instance would go on stepping that instance, and not
+        # its copy. So calls take turns with the original, and put it back as it was.
+        with _TURNS:
+            layers = _layers(self._env)
+            before, same = [vars(layer) for layer in layers], {id(each): each for each in layers}
+            try:
+                for layer in layers:
+                    layer.__dict__ = copy.deepcopy(vars(layer), same)
+                yield self._env
+            finally:
+                for layer, attributes in zip(layers, before, strict=True):
+                    layer.__dict__ = attributes
+
+    def _step(self, env: Any, state: int, action: int) -> tuple[int, float]:
+        seen, reward, terminated, truncated, _ = env.step(self._inputs[action])
         after = END if terminated else CUT if truncated else self.state(seen)
         if not math.isfinite(reward):
             raise ValueError(f"the environment's rewards must be finite, not {reward}")
@@ -111,20 +218,21 @@ class SteppedTask(Task):
                 "task must be able to start in any state, for exploring starts or a given start, "
                 "but this environment can only be reset and stepped. mc.on_policy works"
             )
-        self._env.reset(seed=int(rng.integers(2**32)))
-        limits, kept = thresholds(policy), []
-        for _ in range(count):
-            start = self.state(self._env.reset()[0])
-            steps, state = follow(self._step, limits, rng, start, None, max_steps)
-            if state == END:
-                kept.append(steps)
-            elif state == CUT and not drop:
-                raise EndlessError(
-                    f"the environment's time limit cut an episode after {len(steps):,} steps. "
-                    "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
-                )
-            elif not drop:
-                raise endless(self, state, max_steps)
+        with self._borrowed() as env:
+            env.reset(seed=int(rng.integers(2**32)))
+            limits, kept = thresholds(policy), []
+            for _ in range(count):
+                start = self.state(env.reset()[0])
+                steps, state = follow(partial(self._step, env), limits, rng, start, None, max_steps)
+                if state == END:
+                    kept.append(steps)
+                elif state == CUT and not drop:
+                    raise EndlessError(
+                        f"the environment's time limit cut an episode after {len(steps):,} steps. "
+                        "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
+                    )
+                elif not drop:
+                    raise endless(self, state, max_steps)
         S, A, R = np.reshape([step for steps in kept for step in steps], (-1, 3)).T
         lengths = np.array([len(steps) for steps in kept], dtype=np.intp)
         return Episodes(

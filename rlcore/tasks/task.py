@@ -48,6 +48,7 @@ class Task(ABC):
     actions: Sequence[Hashable]
     allowed: NDArray[np.bool_]  # (states, actions): the actions that each state has
     repeats = True  # whether a state can come twice in one episode
+    places: Any = None  # where its states lie on a map, if they do: see `plots.grid`
 
     @property
     def n_states(self) -> int:

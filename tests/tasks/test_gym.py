@@ -1,3 +1,6 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -82,3 +85,132 @@ def test_a_wrapped_environment_is_stepped_and_a_cut_episode_never_counts():
 def test_continuous_spaces_are_refused(name):
     with pytest.raises(ValueError, match="env must have discrete"):
         made(name)
+
+
+def frozen_lake_class():
+    return type(gymnasium.make("FrozenLake-v1").unwrapped)
+
+
+def one_less(result):
+    return result[0], result[1] - 1, *result[2:]
+
+
+def costly_lakes():
+    class Costly(frozen_lake_class()):
+        def step(self, action):
+            return one_less(super().step(action))
+
+    class TimeLimit(gymnasium.RewardWrapper):  # It only has the name of a harmless wrapper.
+        def reward(self, reward):
+            return reward - 1
+
+    outer, inner, plain = (gymnasium.make("FrozenLake-v1", is_slippery=False) for _ in range(3))
+    for patched in (outer, inner.unwrapped):
+        patched.step = lambda action, step=patched.step: one_less(step(action))
+    return [Costly(is_slippery=False), outer, inner, TimeLimit(plain)]
+
+
+@pytest.mark.parametrize("env", costly_lakes(), ids=["subclass", "wrapper", "instance", "namesake"])
+def test_a_table_is_not_trusted_once_step_is_overridden(env):
+    best = exact.solve(made("FrozenLake-v1", is_slippery=False), discount=0.9).policy
+    env.reset(seed=0)
+    env.step(1)
+    assert mc.predict(from_gymnasium(env), best, episodes=3).start_value.mean == -5
+    assert env.unwrapped.s == 4
+
+
+def test_nor_once_reset_is_but_other_subclasses_keep_it():
+    class Late(frozen_lake_class()):
+        def reset(self, **options):
+            super().reset(**options)
+            self.s = 14
+            return 14, {}
+
+    class Small(frozen_lake_class()):
+        def __init__(self):
+            super().__init__(desc=["SG"], is_slippery=False)
+
+    late = from_gymnasium(Late())
+    assert late.episode(late.uniform_policy(), 0)[0][0] == 14
+    assert exact.solve(from_gymnasium(Small())).start_value == 1
+
+
+class Echo(gymnasium.Env):
+    """It shows a random observation, and ends with a reward that identifies the observation."""
+
+    def __init__(self, observations, actions):
+        self.observation_space, self.action_space = observations, actions
+
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            self.observation_space.seed(seed)
+        self.seen = self.observation_space.sample()
+        return np.array(self.seen) if np.isscalar(self.seen) else self.seen, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return self.seen, np.array(self.code(self.seen)), np.True_, np.False_, {}
+
+    def code(self, seen):
+        flat = gymnasium.spaces.flatten(self.observation_space, seen)
+        return flat @ 5.0 ** np.arange(len(flat))
+
+
+spaces = gymnasium.spaces
+
+
+@pytest.mark.parametrize(
+    ("space", "size", "first"),
+    [
+        (spaces.Discrete(3, start=-1), 3, -1),
+        (spaces.MultiDiscrete([2, 2]), 4, (0, 0)),
+        (spaces.MultiDiscrete([[2, 1], [1, 3]], start=[[5, 0], [0, 1]]), 6, (5, 0, 0, 1)),
+        (spaces.MultiBinary(3), 8, (0, 0, 0)),
+        (spaces.Box(1, 3, (2,), int), 9, (1, 1)),
+        (spaces.Dict(b=spaces.Discrete(2, start=7), a=spaces.MultiBinary(1)), 4, ((0,), 7)),
+        (spaces.Tuple([spaces.Discrete(2), spaces.Tuple([spaces.Discrete(3)])]), 6, (0, (0,))),
+    ],
+)
+def test_every_finite_space(space, size, first):
+    env = Echo(space, space)
+    task = from_gymnasium(env)
+    assert (task.n_states, task.n_actions, task.states[0]) == (size, size, first)
+    v = mc.predict(task, task.uniform_policy(), episodes=200).v
+    assert len(set(v.round(6))) == size
+    for seed in range(10):
+        seen, _ = env.reset(seed=seed)
+        assert v[task.state(seen)] == pytest.approx(env.code(seen))
+
+
+@pytest.mark.parametrize(
+    ("space", "message"),
+    [
+        (spaces.Box(0, 255, (84, 84), np.uint8), "at most 2,000,000"),
+        (spaces.MultiBinary(40), "at most 2,000,000"),
+        (spaces.Dict(a=spaces.Discrete(2), b=spaces.Box(0, 1)), "discrete observations"),
+        (spaces.Text(3), "discrete observations"),
+    ],
+)
+def test_spaces_that_no_table_holds(space, message):
+    with pytest.raises(ValueError, match=message):
+        from_gymnasium(Echo(space, spaces.Discrete(2)))
+
+
+def test_playing_leaves_a_stepped_task_as_it_was():
+    task = made("Blackjack-v1")
+    task.state((16, 10, 0))
+    before = pickle.dumps(task)
+    task.episode(task.uniform_policy(), 0)
+    assert pickle.dumps(task) == before
+
+
+@pytest.mark.parametrize("env", costly_lakes()[:2], ids=["copied", "patched"])
+def test_threads_may_play_one_stepped_task_at_once(env):
+    task = from_gymnasium(env)
+
+    def values(seed):
+        return mc.predict(task, task.uniform_policy(), episodes=500, seed=seed).v
+
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(values, range(3)))
+    assert np.array_equal(together, [values(seed) for seed in range(3)], equal_nan=True)
