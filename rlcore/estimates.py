@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -65,8 +66,10 @@ def mean_and_sem(samples: Floats) -> tuple[float, float]:
     n = len(samples)
     mean = float(np.add.reduce(samples)) / n
     deviations = samples - mean  # Σx² − n·mean² would lose all its digits near a million.
-    # dot is the quickest, but on long arrays it wakes threads that cost more than they save.
-    squares = (
-        deviations.dot(deviations) if n <= 10_000 else np.einsum("i,i", deviations, deviations)
-    )
-    return mean, math.sqrt(squares / (n * (n - 1))) if n > 1 else math.nan
+    return mean, math.sqrt(sum_of_squares(deviations) / (n * (n - 1))) if n > 1 else math.nan
+
+
+def sum_of_squares(rows: Floats) -> Any:
+    # A dot product is the quickest, but on long rows it wakes threads, which costs more.
+    short = rows.shape[-1] <= 10_000
+    return np.vecdot(rows, rows) if short else np.einsum("...i,...i", rows, rows)

@@ -40,7 +40,8 @@ class default_label(settable):
 
     def default(self, obj: Any) -> str:
         known = {"label", "family", *inspect.signature(self.owner).parameters}
-        added = [f"{name} = {_text(v)}" for name, v in parameters(obj).items() if name not in known]
+        own = _own_parameters(obj)
+        added = [f"{name} = {_text(value)}" for name, value in own.items() if name not in known]
         return ", ".join([super().default(obj), *added])
 
 
@@ -65,19 +66,33 @@ class Labelled:
 
 
 def parameters(obj: Any) -> Parameters:
-    """The constructor's arguments, by name. What is not a number or a word is given as text."""
+    """The constructor's arguments, by name. What is not a number or a word is given as text. A
+    dataclass that wraps another agent, as `PerContext` does, has that agent's parameters too."""
+    found: Parameters = {}
+    for value in _fields(obj).values():
+        if isinstance(value, Labelled):
+            found |= parameters(value)
+    return found | _own_parameters(obj)
+
+
+def _own_parameters(obj: Any) -> Parameters:
     if "_parameters_at_start" in vars(obj):
         return dict(obj._parameters_at_start)
-    fields = dataclasses.fields(obj) if dataclasses.is_dataclass(obj) else ()
-    names = [field.name for field in fields if field.init and field.repr]
-    stored = {name: _plain(getattr(obj, name)) for name in names if hasattr(obj, name)}
+    stored = {name: _plain(value) for name, value in _fields(obj).items()}
     return {**vars(obj).get("_arguments", {}), **stored}
+
+
+def _fields(obj: Any) -> dict[str, Any]:
+    fields = dataclasses.fields(obj) if dataclasses.is_dataclass(obj) else ()
+    return {
+        f.name: getattr(obj, f.name) for f in fields if f.init and f.repr and hasattr(obj, f.name)
+    }
 
 
 def working_copy(obj: T) -> T:
     """A copy to play with. It keeps its label, even if it changes its parameters as it learns."""
     player = copy.deepcopy(obj)
-    vars(player)["_parameters_at_start"] = parameters(obj)
+    vars(player)["_parameters_at_start"] = _own_parameters(obj)
     return player
 
 

@@ -1,13 +1,14 @@
 """Bandit problems, agents, and the simulator in which they meet."""
 
 from rlcore.bandits.agents import UCB, EpsilonGreedy, GradientBandit, Softmax
-from rlcore.bandits.closeup import Trace, trace
+from rlcore.bandits.comparison import compare
 from rlcore.bandits.interface import Agent, Problem, Setting, SimpleAgent
 from rlcore.bandits.problems import BernoulliBandit, GaussianBandit
 from rlcore.bandits.regret import lai_robbins
 from rlcore.bandits.simulation import Result, simulate
 from rlcore.bandits.study import parameter_study
 from rlcore.bandits.thompson import BetaThompson, GaussianThompson
+from rlcore.bandits.tracing import Trace, trace
 
 __all__ = [
     "UCB",
@@ -24,6 +25,7 @@ __all__ = [
     "SimpleAgent",
     "Softmax",
     "Trace",
+    "compare",
     "lai_robbins",
     "parameter_study",
     "simulate",

@@ -5,19 +5,21 @@ Both are descriptions. The simulator works on copies, so the objects that you pa
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rlcore import _checks
+from rlcore import _checks, _progress
 from rlcore.batch import Floats, Ints
 from rlcore.labels import Labelled, parameters, settable, working_copy
 
 Context = NDArray[Any]  # (runs,) whole numbers for a clue, or (runs, features)
 
 MAX_MEMORY = 50_000_000  # numbers in any one table
+MAX_WORK = 10**12  # numbers that a call works through: an hour or two
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,10 @@ class _Player(Labelled):
     def observe(self, context: Any) -> None:
         """See this step's context, just before `choose`. By default an agent is blind to it."""
 
+    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
+        """About how many numbers one step of one run works through: a formula, and its value."""
+        return ("k × features", k * features) if features else ("k", k)
+
 
 class Agent(_Player, ABC):
     """An agent that plays all runs at once. All that it learns is in arrays whose last axis is
@@ -101,6 +107,10 @@ class SimpleAgent(_Player, ABC):
     def update(self, action: int, reward: float) -> None:
         """Learn from the reward."""
 
+    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
+        formula, work = super().step_work(k, clues, features)
+        return f"({formula} + 200, for plain Python)", work + 200
+
 
 AnyAgent = Agent | SimpleAgent
 
@@ -124,17 +134,25 @@ class _Copies(Agent):
         _checks.at_most("runs, for a SimpleAgent,", setting.runs, 100_000)
         self.k = setting.k
         self.copies = np.empty(setting.runs, dtype=object)
-        for run in range(setting.runs):
+        for run, _ in enumerate(self._each()):
             self.copies[run] = copy.deepcopy(self.original)
             self.copies[run].start(setting.k, setting.rng)
 
+    def _each(self) -> Iterator[SimpleAgent]:
+        # One step of all the copies can take seconds, so a cancel is let through between them.
+        watcher = _progress.WATCHER.get()
+        for first in range(0, len(self.copies), 16):
+            if first and watcher:
+                watcher(0)
+            yield from self.copies[first : first + 16].tolist()
+
     def observe(self, context: Context) -> None:
         contexts = context.tolist() if context.ndim == 1 else context
-        for agent, own in zip(self.copies, contexts, strict=True):
+        for agent, own in zip(self._each(), contexts, strict=True):
             agent.observe(own)
 
     def choose(self) -> Ints:
-        arms = [agent.choose() for agent in self.copies]
+        arms = [agent.choose() for agent in self._each()]
         for arm in arms:
             whole = type(arm) is int or isinstance(arm, np.integer)
             if not (whole and 0 <= arm < self.k):
@@ -145,7 +163,9 @@ class _Copies(Agent):
         return np.array(arms, dtype=np.intp)
 
     def update(self, actions: Ints, rewards: Floats) -> None:
-        for agent, arm, reward in zip(self.copies, actions.tolist(), rewards.tolist(), strict=True):
+        for agent, arm, reward in zip(
+            self._each(), actions.tolist(), rewards.tolist(), strict=True
+        ):
             agent.update(arm, reward)
 
 
@@ -158,6 +178,16 @@ def check_agent(agent: object, name: str = "agent") -> None:
     _checks.instance(name, agent, (Agent, SimpleAgent), allowed)
 
 
+def check_work(
+    what: str, turns: int, agents: list[AnyAgent], k: int, clues: int, features: int
+) -> None:
+    """Refuse at once to give each agent this many turns, if that would take many hours."""
+    works = [agent.step_work(int(k), int(clues), int(features)) for agent in agents]
+    formula, _ = max(works, key=lambda work: work[1])
+    name = f"{what} × {formula}" + ", summed over the agents," * (len(agents) > 1)
+    _checks.at_most(name, turns * sum(work for _, work in works), MAX_WORK)
+
+
 def started(agent: AnyAgent, setting: Setting) -> Agent:
     """A copy of the agent, ready to play all runs."""
     own = working_copy(agent)
@@ -166,16 +196,17 @@ def started(agent: AnyAgent, setting: Setting) -> Agent:
     return player
 
 
-def checked_choice(agent: Agent, setting: Setting) -> Ints:
+def checked_choice(agent: Agent, k: int, runs: int) -> Ints:
     """The agent's choice, once we know that it is an arm for each run."""
     actions = agent.choose()
     whole = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
-    if whole and actions.shape == (setting.runs,):
+    if whole and actions.shape == (runs,):
         arms = actions.astype(np.intp, copy=False)
-        if np.maximum.reduce(arms.view(np.uintp)) < setting.k:  # unsigned, −1 is huge
+        unsigned = arms.view(np.uintp)  # −1 is then huge
+        if unsigned[unsigned.argmax()] < k:
             return arms
     raise (ValueError if whole else TypeError)(
-        f"{type(agent).__name__}.choose() must return an array of {setting.runs} ints from 0 to "
-        f"{setting.k - 1}, one for each run, not {_checks.brief(actions)}. "
+        f"{type(agent).__name__}.choose() must return an array of {runs} ints from 0 to "
+        f"{k - 1}, one for each run, not {_checks.brief(actions)}. "
         "To play a single run in plain Python, subclass SimpleAgent."
     )

@@ -1,11 +1,12 @@
 """The one simulator: an agent meets a problem, in many independent runs at once."""
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from rlcore import _checks, _jobs
+from rlcore import _checks, _progress
+from rlcore._reuse import reusable
+from rlcore.bandits.fingerprint import fingerprint
 from rlcore.bandits.interface import (
     MAX_MEMORY,
     Agent,
@@ -15,15 +16,16 @@ from rlcore.bandits.interface import (
     Setting,
     check_agent,
     check_problem,
+    check_work,
     checked_choice,
     started,
 )
+from rlcore.bandits.scoreboard import Scoreboard
 from rlcore.batch import Floats, Ints, generator, pick
-from rlcore.estimates import Curve, Estimate, mean_and_sem
+from rlcore.estimates import Curve, Estimate
 
 MAX_RUNS = 1_000_000
 MAX_STEPS = 10_000_000
-MAX_WORK = 10**12  # runs × steps × k: some hours
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +39,8 @@ class Result:
     run_rewards: Floats  # each run's mean reward over all steps
     agent: Agent  # the copy that played, with all that it learned
     problem: Problem  # the copy that was played, with its q*
+    seed: int | None = None  # as it was given
+    _problem_at_start: dict[str, str] = field(default_factory=dict)  # for `compare`
 
     @property
     def mean_reward(self) -> Estimate:
@@ -50,82 +54,7 @@ class Result:
         )
 
 
-def check_sizes(problem: Problem, steps: int, runs: int) -> tuple[int, int]:
-    steps, runs = _checks.count("steps", steps, MAX_STEPS), _checks.count("runs", runs, MAX_RUNS)
-    _checks.at_most("runs × k", runs * problem.k, MAX_MEMORY)
-    _checks.at_most("runs × steps × k", runs * steps * problem.k, MAX_WORK)
-    return steps, runs
-
-
-class Simulation:
-    """A simulation that can pause after any step, so that a lab can draw it as it grows."""
-
-    unit = "step"
-
-    def __init__(
-        self, problem: Problem, agent: AnyAgent, *, steps: int, runs: int, seed: int | None
-    ) -> None:
-        check_problem(problem)
-        check_agent(agent)
-        self.total, runs = check_sizes(problem, steps, runs)
-        # The problem has random numbers of its own, so every agent meets the same problems.
-        problem_rng, agent_rng = generator(seed).spawn(2)
-        self.setting = Setting(problem.k, runs, agent_rng, problem.clues, problem.features)
-        self.agent = started(agent, self.setting)
-        self.problem = copy.deepcopy(problem)
-        self.problem.start(runs, problem_rng)
-        self.done = 0
-        self.context: Context | None = None
-        self._total_reward, self._regret = np.zeros(runs), np.zeros(runs)
-        self._record = np.empty((self.total, 6))
-
-    def choose(self) -> Ints:
-        """The first half of a step: the agent sees the context, if any, and picks its arms."""
-        self.context = self.problem.next_step()
-        if self.context is not None:
-            self.agent.observe(self.context)
-        return checked_choice(self.agent, self.setting)
-
-    def pull(self, actions: Ints) -> Floats:
-        """The second half: the arms pay, we keep the score, and the agent learns."""
-        expected = pick(self.problem.q_star, actions)
-        rewards = self.problem.pull(actions, expected)
-        gaps = self.problem.best - expected
-        self._total_reward += rewards
-        self._regret += gaps
-        self._record[self.done] = (
-            *mean_and_sem(rewards),
-            *mean_and_sem(self._regret),
-            np.count_nonzero(gaps == 0),
-            np.add.reduce(self.problem.best),
-        )
-        self.done += 1
-        self.agent.update(actions, rewards)
-        self.agent.instruct(self.problem.q_star)
-        return rewards
-
-    def advance(self) -> None:
-        self.pull(self.choose())
-
-    def result(self) -> Result:
-        """The steps played so far."""
-        runs = self.setting.runs
-        reward, reward_sem, regret, regret_sem, hits, best = self._record[: self.done].T.copy()
-        if not np.isfinite(reward).all():
-            raise ValueError(f"{type(self.problem).__name__}.pull() must return finite rewards")
-        share = hits / runs
-        share_sem = np.sqrt(share * (1 - share) / (runs - 1 or np.nan))
-        return Result(
-            reward=Curve(reward, reward_sem),
-            optimal=Curve(share, share_sem),
-            regret=Curve(regret, regret_sem),
-            best=best / runs,
-            run_rewards=self._total_reward / self.done,
-            agent=self.agent,
-            problem=self.problem,
-        )
-
-
+@reusable
 def simulate(
     problem: Problem, agent: AnyAgent, *, steps: int = 1000, runs: int = 2000, seed: int | None = 0
 ) -> Result:
@@ -134,4 +63,54 @@ def simulate(
     The same seed and `runs` give every agent the same problems, and fewer steps give a prefix of
     the same curves. Memory grows with runs × k + steps.
     """
-    return _jobs.run(Simulation, problem, agent, steps=steps, runs=runs, seed=seed)
+    check_problem(problem)
+    check_agent(agent)
+    steps, runs = check_sizes(problem, [agent], steps, runs)
+    return scored(problem, agent, steps, runs, seed, last=steps)
+
+
+def scored(
+    problem: Problem, agent: AnyAgent, steps: int, runs: int, seed: int | None, last: int
+) -> Result:
+    """`simulate`, with `run_rewards` taken over the `last` steps."""
+    with _progress.progress(steps, "step") as report:
+        problem, agent = set_up(problem, agent, runs, seed)
+        at_start = fingerprint(problem)
+        board = Scoreboard(steps, runs, last, type(problem).__name__)
+        for t, (_, _, expected, rewards) in enumerate(play(problem, agent, steps, runs)):
+            report(t)
+            board.note(rewards, expected, problem.best)
+    return Result(*board.curves(), board.run_rewards(), agent, problem, seed, at_start)
+
+
+def play(
+    problem: Problem, agent: Agent, steps: int, runs: int
+) -> Iterator[tuple[Context | None, Ints, Floats, Floats]]:
+    """Each step's context, actions, their q* and their rewards, just before the agent learns."""
+    for _ in range(steps):
+        context = problem.next_step()
+        if context is not None:
+            agent.observe(context)
+        actions = checked_choice(agent, problem.k, runs)
+        expected = pick(problem.q_star, actions)
+        rewards = problem.pull(actions, expected)
+        yield context, actions, expected, rewards
+        agent.update(actions, rewards)
+        agent.instruct(problem.q_star)
+
+
+def set_up(problem: Problem, agent: AnyAgent, runs: int, seed: int | None) -> tuple[Problem, Agent]:
+    """Copies of both, ready for the first step."""
+    # The problem has random numbers of its own, so every agent meets the same problems.
+    problem_rng, agent_rng = generator(seed).spawn(2)
+    agent = started(agent, Setting(problem.k, runs, agent_rng, problem.clues, problem.features))
+    problem = copy.deepcopy(problem)
+    problem.start(runs, problem_rng)
+    return problem, agent
+
+
+def check_sizes(problem: Problem, agents: list[AnyAgent], steps: int, runs: int) -> tuple[int, int]:
+    steps, runs = _checks.count("steps", steps, MAX_STEPS), _checks.count("runs", runs, MAX_RUNS)
+    _checks.at_most("runs × k", runs * int(problem.k), MAX_MEMORY)
+    check_work("runs × steps", runs * steps, agents, problem.k, problem.clues, problem.features)
+    return steps, runs

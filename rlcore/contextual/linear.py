@@ -26,6 +26,9 @@ class LinearAgent(Agent):
         self.rng, self._run = setting.rng, np.arange(setting.runs)
         self._w = np.zeros(size)  # The run comes first here, which suits matrix products.
 
+    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
+        return "k × features", k * (features or clues)
+
     @property
     def weights(self) -> Floats:
         """What has been learned, with the shape (k, features, runs)."""
@@ -55,6 +58,10 @@ class RidgeAgent(LinearAgent):
     def start(self, setting: Setting) -> None:
         super().start(setting)
         self._roots = ridge.first_roots(setting.runs, setting.k, self.features, self.ridge)
+
+    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
+        d = features or clues
+        return "(k + features) × features", (k + d) * d
 
     def update(self, actions: Ints, rewards: Floats) -> None:
         # A ← A + x xᵀ and w ← w + A⁻¹x (R − wᵀx), for the arm that was pulled
@@ -129,6 +136,9 @@ class UncertainAgent(RidgeAgent):
     def __post_init__(self) -> None:
         self.c = _checks.number("c", self.c, 0)
         super().__post_init__()
+
+    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
+        return "k × features²", k * (features or clues) ** 2
 
     @abstractmethod
     def score(self, values: Floats, widths: Floats, rng: np.random.Generator) -> Floats: ...

@@ -12,7 +12,7 @@ from rlcore.bandits.interface import MAX_MEMORY
 from rlcore.bandits.problems import MAX_ARMS
 from rlcore.batch import Floats
 from rlcore.bayes.posteriors import Beta, prior_counts
-from rlcore.contextual import cells
+from rlcore.contextual import columns
 
 MAX_ROWS = 10_000_000
 MAX_CATEGORIES = 1000
@@ -38,15 +38,15 @@ class Log:
         _checks.at_most("the number of rows of frame", len(frame), MAX_ROWS)
         empty = np.ones(len(frame), dtype=bool)
         for _, column in frame.items():
-            empty[empty] = cells.blank(column[empty])
+            empty[empty] = columns.blank(column[empty])
         if empty.all():
             raise ValueError("frame must have at least one row that is not empty, but has none")
         frame = frame[~empty]
 
         arms, rewards = _column(frame, "arm", arm), _column(frame, "reward", reward)
-        self.arms, self.actions = cells.names(arms, f"the column {arms.name!r}")
+        self.arms, self.actions = columns.names(arms, f"the column {arms.name!r}")
         _checks.at_most(f"the number of different arms in {arms.name!r}", len(self.arms), MAX_ARMS)
-        self.rewards = cells.numbers(rewards, f"the reward column {rewards.name!r}")
+        self.rewards = columns.numbers(rewards, f"the reward column {rewards.name!r}")
 
         several = isinstance(context, Iterable) and not isinstance(context, str)
         wanted: Any = context if several else [] if context is None else [context]
@@ -97,17 +97,17 @@ def _column(frame: pd.DataFrame, role: str, name: Hashable) -> "pd.Series[Any]":
             f"{', '.join(map(repr, labels[:100]))}{hint}"
         )
     column = frame.iloc[:, int(found[0])]
-    cells.refuse_blanks(column, f"the column {column.name!r}")
+    columns.refuse_blanks(column, f"the column {column.name!r}")
     return column
 
 
 def _features(column: "pd.Series[Any]") -> dict[str, Floats]:
     what = f"the context column {column.name!r}"
     # "1,5" and "12%" are numbers gone wrong, and must not pass for words.
-    words = column.dtype.kind == "O" and np.isnan(cells.as_numbers(column)).all()
+    words = column.dtype.kind == "O" and np.isnan(columns.as_numbers(column)).all()
     if not words or not column.astype(str).str.contains(r"[^\W\d_]|[^\x00-\x7f]").all():
-        return {str(column.name).strip(): cells.numbers(column, what)}
-    names, codes = cells.names(column, what)
+        return {str(column.name).strip(): columns.numbers(column, what)}
+    names, codes = columns.names(column, what)
     _checks.at_most(f"the number of different words in {what}", len(names), MAX_CATEGORIES)
     _checks.at_most("rows × features", len(column) * len(names), 4 * MAX_MEMORY)
     return {f"{column.name} = {name}": (codes == i).astype(float) for i, name in enumerate(names)}

@@ -41,6 +41,9 @@ class PerContext(Agent):
         }
         self._checked = False
 
+    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
+        return self.agent.step_work(k, 0, 0)
+
     def observe(self, context: Ints) -> None:
         self._lanes = context * len(self._run) + self._run
         for name, table in self.tables.items():
@@ -60,7 +63,8 @@ class PerContext(Agent):
             if leaks := [name for name, text in self._unswapped.items() if now.get(name) != text]:
                 raise TypeError(
                     "agent must keep all that it learns in arrays whose last axis is the run, or "
-                    f"the contexts would share it; {self.agent.label} changes {', '.join(leaks)}"
+                    f"the contexts would share it; {type(self.agent).__name__} changes "
+                    + ", ".join(leaks)
                 )
 
     def _outside_tables(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from rlcore import _checks
 from rlcore.bandits.interface import MAX_MEMORY, Problem
 from rlcore.bandits.problems import MAX_ARMS
 from rlcore.batch import Floats, Ints
-from rlcore.contextual import cells
+from rlcore.contextual import columns
 
 MAX_FEATURES = 10_000
 
@@ -115,8 +115,8 @@ class ClassificationBandit(Problem):
                 f"not the shape {column.shape}"
             )
         labels = pd.Series(column.ravel(), name="y")
-        cells.refuse_blanks(labels, "y")
-        self.labels, self.answers = cells.names(labels, "y")
+        columns.refuse_blanks(labels, "y")
+        self.labels, self.answers = columns.names(labels, "y")
         self.k = _checks.count("the number of different labels in y", len(self.labels), MAX_ARMS)
         self.features = _checks.count("the number of columns of X", self.X.shape[1], MAX_FEATURES)
 

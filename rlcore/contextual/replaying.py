@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from rlcore import _checks, _jobs
+from rlcore import _checks, _progress
 from rlcore.bandits.interface import (
     Agent,
     AnyAgent,
     Context,
     Setting,
     check_agent,
+    check_work,
     checked_choice,
     started,
 )
@@ -41,39 +42,6 @@ class Replay(Estimate):
         return f"{super().__repr__()} a step, over {self.matched:,} matched rows"
 
 
-class _Replaying:
-    unit = "row"
-
-    def __init__(self, log: Log, agent: AnyAgent, seed: int | None) -> None:
-        self.log, self.done, self.total = log, 0, len(log)
-        self.contexts: Context | None = log.contexts
-        clues, features = 0, len(log.features)
-        if isinstance(agent, PerContext) and log.contexts is not None:
-            distinct, clue = np.unique(log.contexts, axis=0, return_inverse=True)
-            self.contexts, clues, features = clue.ravel(), len(distinct), 0
-        self.setting = Setting(len(log.arms), 1, generator(seed), clues, features)
-        self.agent = started(agent, self.setting)
-        self.matches = np.zeros(len(log), dtype=bool)
-
-    def advance(self) -> None:
-        row = slice(self.done, self.done + 1)
-        if self.contexts is not None:
-            self.agent.observe(self.contexts[row].copy())
-        actions = checked_choice(self.agent, self.setting)
-        # The log knows the reward of its own choice alone. Any other row never happened.
-        if actions[0] == self.log.actions[self.done]:
-            self.matches[row] = True
-            self.agent.update(actions, self.log.rewards[row].copy())
-        self.done += 1
-
-    def result(self) -> Replay:
-        rewards = self.log.rewards[self.matches]
-        if len(rewards) == 0 and self.done == self.total:
-            raise ValueError(f"log must be longer: the agent matched none of its {self.total} rows")
-        score = Estimate.of(rewards) if len(rewards) else Estimate(np.nan, np.nan)
-        return Replay(score.mean, score.sem, len(rewards), rewards, self.agent)
-
-
 def replay(log: Log, agent: AnyAgent, *, seed: int | None = 0) -> Replay:
     """Show the agent the rows in order, and keep those in which it chooses as the log did.
 
@@ -84,13 +52,36 @@ def replay(log: Log, agent: AnyAgent, *, seed: int | None = 0) -> Replay:
     check_agent(agent)
     if isinstance(agent, Supervised):
         raise TypeError("agent must be a bandit agent, not Supervised: a log holds no labels")
+    k, clues, features = len(log.arms), 0, len(log.features)
+    contexts: Context | None = log.contexts
+    if isinstance(agent, PerContext) and contexts is not None:
+        distinct, clue = np.unique(contexts, axis=0, return_inverse=True)
+        contexts, clues, features = clue.ravel(), len(distinct), 0
+    check_work("rows", len(log), [agent], k, clues, features)
     if flaw := _flaw(log):
         warnings.warn(
             f"replay needs a uniformly random log, but {flaw}. The result may be far off. "
             f"Rows of each arm: {dict(list(log.counts.items())[:20])}",
             stacklevel=2,
         )
-    return _jobs.run(_Replaying, log, agent, seed)
+
+    player = started(agent, Setting(k, 1, generator(seed), clues, features))
+    matches = np.zeros(len(log), dtype=bool)
+    with _progress.progress(len(log), "row") as report:
+        for row in range(len(log)):
+            report(row)
+            if contexts is not None:
+                player.observe(contexts[row : row + 1].copy())
+            actions = checked_choice(player, k, 1)
+            # The log knows the reward of its own choice alone. Any other row never happened.
+            if actions[0] == log.actions[row]:
+                matches[row] = True
+                player.update(actions, log.rewards[row : row + 1].copy())
+    rewards = log.rewards[matches]
+    if len(rewards) == 0:
+        raise ValueError(f"log must be longer: the agent matched none of its {len(log)} rows")
+    score = Estimate.of(rewards)
+    return Replay(score.mean, score.sem, len(rewards), rewards, player)
 
 
 def _flaw(log: Log) -> str | None:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rlcore import _jobs
+from rlcore import _progress
 from rlcore.bandits import (
     UCB,
     Agent,
@@ -126,11 +126,11 @@ def test_a_long_call_shows_a_bar_and_an_interrupt_closes_it(monkeypatch, capsys)
                 raise KeyboardInterrupt
 
     monkeypatch.delenv("RLCORE_NO_PROGRESS")
-    monkeypatch.setattr(_jobs, "PATIENCE", 0)
+    monkeypatch.setattr(_progress, "PATIENCE", 0)
     with pytest.raises(KeyboardInterrupt):
         simulate(GaussianBandit(), Interrupted(0), steps=77, runs=1)
     assert "/77" in capsys.readouterr().err
-    assert not _jobs.tqdm._instances
+    assert not _progress.tqdm._instances
 
 
 @pytest.mark.parametrize("answer", [None, 1.0, 10, -1, "2", [1], True, np.array([1])], ids=repr)

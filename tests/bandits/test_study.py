@@ -3,16 +3,20 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
+from scipy import stats
 
-from rlcore import _jobs
+from rlcore import _progress
 from rlcore.bandits import (
     UCB,
     BetaThompson,
     EpsilonGreedy,
     GaussianBandit,
+    compare,
     parameter_study,
     simulate,
 )
+from rlcore.contextual import ColourBandit, PerContext
+from tests.bandits.test_simulation import Always
 
 AGENTS = [UCB(2), EpsilonGreedy(0.3), UCB(0.5)]
 SIZES = {"steps": 50, "runs": 40, "seed": 5}
@@ -26,6 +30,47 @@ def test_each_row_is_the_agents_own_simulation():
     assert list(table["reward"]) == pytest.approx([r.reward.mean.mean() for r in results])
     assert list(table["sem"]) == [r.mean_reward.sem for r in results]
     assert list(table["regret"]) == [r.regret.mean[-1] for r in results]
+
+
+def test_behind_is_the_paired_gap_to_the_leader():
+    table = parameter_study(GaussianBandit(), AGENTS, **SIZES)
+    results = [simulate(GaussianBandit(), agent, **SIZES) for agent in AGENTS]
+    gaps = [compare(results[table["reward"].idxmax()], result) for result in results]
+    assert list(table["behind"]) == [gap.mean for gap in gaps]
+    assert list(table["behind_sem"]) == [gap.sem for gap in gaps]
+    assert table[table["family"] == "UCB"].attrs == {"steps": 50, "last": None}
+
+
+@pytest.mark.parametrize("last", [1, 8, 21, 50])
+def test_last_scores_only_the_last_steps(last):
+    sizes = {"steps": 50, "runs": 2000}
+    table = parameter_study(GaussianBandit(), [UCB()], **sizes, last=last)
+    whole = simulate(GaussianBandit(), UCB(), **sizes)
+    earned = 50 * whole.run_rewards
+    if before := 50 - last:
+        earned -= before * simulate(GaussianBandit(), UCB(), steps=before).run_rewards
+    assert table["reward"][0] == pytest.approx(whole.reward.mean[-last:].mean())
+    assert table["sem"][0] == pytest.approx(stats.sem(earned / last))
+    assert table["regret"][0] == whole.regret.mean[-1]
+    assert table.attrs == {"steps": 50, "last": last}
+
+
+@pytest.mark.parametrize("last", [0, -5, 51, 0.5, "all"])
+def test_a_bad_last(last):
+    with pytest.raises((TypeError, ValueError), match="last must be a whole number from 1 to 50"):
+        parameter_study(GaussianBandit(), AGENTS, **SIZES, last=last)
+
+
+def test_anyones_parameters_are_columns_and_clobber_nothing():
+    class Mine(Always):
+        def __init__(self, arm, reward=100, mood="calm"):
+            super().__init__(arm)
+
+    table = parameter_study(ColourBandit(), [Mine(1), Mine(2), PerContext(UCB(3))], **SIZES)
+    assert table["agent"][1] == "Mine, arm = 2, reward = 100, mood = calm"
+    assert list(table.loc[1, ["arm", "reward (parameter)", "mood"]]) == [2, 100, "calm"]
+    assert table["reward"][1] == simulate(ColourBandit(), Mine(2), **SIZES).mean_reward.mean
+    assert (table["agent"][2], table["c"][2]) == ("UCB, c = 3, per context", 3)
 
 
 def test_a_fresh_seed_is_shared_by_all_agents():
@@ -59,11 +104,11 @@ def executor(request):
 
 def test_workers_give_the_same_table_and_show_progress(executor, monkeypatch, capsys):
     monkeypatch.delenv("RLCORE_NO_PROGRESS")
-    monkeypatch.setattr(_jobs, "PATIENCE", 0)
+    monkeypatch.setattr(_progress, "PATIENCE", 0)
     agents = [*AGENTS, UCB(2)]
-    table = parameter_study(GaussianBandit(), agents, **SIZES, executor=executor)
+    table = parameter_study(GaussianBandit(), agents, **SIZES, last=9, executor=executor)
     assert "/4" in capsys.readouterr().err
-    assert table.equals(parameter_study(GaussianBandit(), agents, **SIZES))
+    assert table.equals(parameter_study(GaussianBandit(), agents, **SIZES, last=9))
 
 
 def test_a_workers_error_reaches_the_caller(executor):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from rlcore import _checks
 from rlcore.bandits import GaussianBandit, Problem, SimpleAgent, Trace, simulate, trace
 from rlcore.bandits.interface import AnyAgent
-from rlcore.bandits.simulation import Simulation
+from rlcore.bandits.simulation import set_up
 from rlcore.estimates import Estimate
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
@@ -35,7 +35,7 @@ class _Script(SimpleAgent):
 
 def testbed(problem: Problem, *, seed: int = 0) -> Picture:
     """The distribution of rewards of each arm of one problem, from 2000 pulls of each."""
-    one = Simulation(problem, _Script([]), steps=1, runs=1, seed=seed).problem
+    one, _ = set_up(problem, _Script([]), 1, seed)
     _checks.at_most("k, for this picture,", one.k, 50)
     q_star = one.q_star[:, 0]
     rewards = [one.pull(np.full(2000, arm), np.full(2000, q)) for arm, q in enumerate(q_star)]
