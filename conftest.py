@@ -7,6 +7,8 @@ from hypothesis import settings
 
 os.environ["RLCORE_NO_PROGRESS"] = "1"  # Kernels inherit it; a bar would fail strict nbval.
 
+collect_ignore = ["tests/released/notebooks"]  # Their stored figures are another release's.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -1,6 +1,8 @@
 """Helpers that several test files share."""
 
 import ast
+import doctest
+import importlib
 import re
 from pathlib import Path
 
@@ -83,9 +85,43 @@ def lesson(number):
     return nbformat.read(LESSONS[number - 1], as_version=4)
 
 
+def code_of(path):
+    return "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
+
+
 def lab_names(path):
-    code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
-    return re.findall(r"^@(?:lab|race)\(.*?^def (\w+)", code, re.S | re.M)
+    return re.findall(r"^@(?:lab|race)\(.*?^def (\w+)", code_of(path), re.S | re.M)
+
+
+def private_names(path):
+    """The names that a notebook takes from rlcore, and that no `__all__` offers."""
+    nodes, modules, used = list(ast.walk(ast.parse(code_of(path)))), {}, []
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module == "rlcore":
+            modules |= {alias.asname or alias.name: f"rlcore.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("rlcore."):
+            used += [(node.module, alias.name) for alias in node.names]
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in modules:
+            used.append((modules[node.value.id], node.attr))
+    return [
+        f"{module}.{name}"
+        for module, name in used
+        if name not in getattr(importlib.import_module(module), "__all__", ())
+    ]
+
+
+def run_examples(page, checker=None):
+    """Fail unless a Markdown page has examples, and they print what it says."""
+    text = page.read_text(encoding="utf-8").replace("```", "")
+    if "import gymnasium" in text:
+        pytest.importorskip("gymnasium", reason="the gymnasium extra is not installed")
+    examples = doctest.DocTestParser().get_doctest(
+        text, {"__name__": "example"}, page.name, page, 0
+    )
+    runner = doctest.DocTestRunner(checker, verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
+    outcome = runner.run(examples)
+    assert outcome.attempted > 0 == outcome.failed
 
 
 def definitions(number):

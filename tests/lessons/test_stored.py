@@ -1,12 +1,9 @@
 """A committed lesson reads well with no kernel."""
 
-import importlib
-import re
-
 import nbformat
 import pytest
 
-from tests.support import LESSONS
+from tests.support import LESSONS, private_names
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
@@ -23,10 +20,4 @@ def test_stored_outputs_are_complete_clean_and_small(path):
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_uses_only_public_names(path):
-    code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
-    used = [("rlcore.plots", name) for name in re.findall(r"\bplots\.(\w+)", code)]
-    used += [("rlcore.montecarlo", name) for name in re.findall(r"\bmc\.(\w+)", code)]
-    used += [("rlcore.exact", name) for name in re.findall(r"\bexact\.(\w+)", code)]
-    for module, names in re.findall(r"from (rlcore\.\w+) import (\([^)]*|[\w, ]*)", code):
-        used += [(module, name) for name in re.findall(r"\w+", names)]
-    assert [(m, name) for m, name in used if name not in importlib.import_module(m).__all__] == []
+    assert private_names(path) == []
