@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlcore import exact
+from rlcore import _progress, exact
 from rlcore import montecarlo as mc
-from rlcore.tasks import Blackjack, RandomWalk, TabularTask
+from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid, TabularTask
 
 
 @st.composite
@@ -124,3 +124,154 @@ def test_bad_discounts(discount):
     for call in (exact.evaluate, lambda *a, **k: mc.predict(*a, episodes=1, **k)):
         with pytest.raises(ValueError, match=r"discount must be a number in \[0, 1\]"):
             call(waiting(0), [[0, 1]], discount=discount)
+
+
+@pytest.mark.parametrize("discount", [1, 0.9])
+@pytest.mark.parametrize("worth", [9, 1e-9])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_huge_reward_elsewhere_hides_no_gain(discount, worth, order):
+    options = [("good", [(1, "next", 0)]), ("poor", [(1, None, 0)]), ("fatal", [(1, "pit", 0)])]
+    table = {
+        "far": {"go": [(0.5, "s", -1e12), (0.5, "next", -1e12)]},
+        "s": dict(options[::order]),
+        "next": {"go": [(1, None, worth)]},
+        "pit": {"go": [(1, None, -1e12)]},
+    }
+    best = exact.solve(TabularTask(table, "s"), discount=discount)
+    assert best.start_value == pytest.approx(discount * worth, rel=1e-12, abs=0)
+
+
+def ring(size):
+    """Going round pays 1 a step, and leaving pays nothing."""
+    table = {s: {"on": [(1, (s + 1) % size, 1)], "leave": [(1, None, 0)]} for s in range(size)}
+    return TabularTask(table, 0)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+@pytest.mark.parametrize("preference", [10, 25, 33, 40, 600])
+def test_a_policy_that_hardly_ever_leaves(size, preference):
+    task, leave = ring(size), 1 / (1 + np.exp(preference))
+    policy = np.tile([1 - leave, leave], (size, 1))
+    for discount in (0.9, 1):
+        expected = (1 - leave) / (1 - discount + discount * leave)
+        truth = exact.evaluate(task, policy, discount=discount)
+        assert truth.v == pytest.approx(expected, rel=1e-9)
+        assert truth.visit_share == pytest.approx(1 / size, rel=1e-3)
+        stacked = exact.start_values(task, [policy, task.uniform_policy()], discount=discount)
+        assert stacked == pytest.approx([expected, 1 / (2 - discount)], rel=1e-9)
+
+
+def test_a_walk_that_is_pulled_to_the_middle():
+    walk = RandomWalk(61, 1)
+    right = np.where(np.arange(61) < 30, 0.9, 0.1)
+    right[30] = 0.75
+    # Each way out is as hard as the other, so only the choice in the middle tips the balance.
+    truth = exact.evaluate(walk, np.column_stack([1 - right, right]))
+    assert truth.start_value == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("size", "leave"), [(2, 1e-320), (2500, 1e-20)])
+def test_values_out_of_reach_are_refused_but_discounted_ones_are_not(size, leave):
+    task, policy = ring(size), np.tile([1, leave], (size, 1))
+    with pytest.raises(ValueError, match="too long"):
+        exact.evaluate(task, policy)
+    truth = exact.evaluate(task, policy, discount=0.9)
+    assert (truth.start_value, truth.visit_share.sum()) == pytest.approx((10, 1))
+
+
+@pytest.fixture
+def rounds(monkeypatch):
+    """The policies that policy iteration has evaluated; more than 30 fail the test."""
+    appraise, policies = exact._Bellman.appraise, []
+
+    def counted(self, policy):
+        policies.append(None)
+        assert len(policies) <= 30
+        return appraise(self, policy)
+
+    monkeypatch.setattr(exact._Bellman, "appraise", counted)
+    return policies
+
+
+@pytest.mark.parametrize(("epsilon", "discount"), [(0, 1), (0.1, 1), (0, 0.9999)])
+def test_a_long_walk_takes_few_rounds(rounds, epsilon, discount):
+    best = exact.solve(RandomWalk(100_000, 1), epsilon=epsilon, discount=discount)
+    assert best.start_value == pytest.approx(discount**50_000)
+
+
+def corridor(size, back=0):
+    """Every state offers a small prize at once, and only the last a large one."""
+    table = {
+        s: {
+            "quit": [(1, None, 1)],
+            "on": [(1 - back, s + 1, 0), (back, max(s - 1, 0), 0)],
+        }
+        for s in range(size)
+    }
+    return TabularTask(table | {size: {"quit": [(1, None, 2)]}}, 0)
+
+
+@pytest.mark.parametrize("back", [0, 0.1])
+def test_a_long_corridor_takes_few_rounds(rounds, back):
+    assert exact.solve(corridor(3000, back)).v == pytest.approx(2)
+
+
+@given(small_tasks(), discounts, st.sampled_from([0, 0.3]))
+def test_spreading_gains_early_changes_no_answer(drawn, discount, epsilon):
+    plain = exact.solve(drawn[1], epsilon=epsilon, discount=discount)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(exact, "PLAIN_ROUNDS", 0)
+        patch.setattr(exact, "_first_choice", lambda _: np.zeros(len(plain.v), dtype=int))
+        assert exact.solve(drawn[1], epsilon=epsilon, discount=discount).v == pytest.approx(plain.v)
+
+
+def test_solving_can_be_cancelled():
+    def cancel(share):
+        if share > 0:
+            raise InterruptedError
+
+    token = _progress.WATCHER.set(cancel)
+    try:
+        with pytest.raises(InterruptedError):
+            exact.solve(corridor(300))
+    finally:
+        _progress.WATCHER.reset(token)
+
+
+def test_results_share_no_memory_with_arguments_or_each_other():
+    game = Blackjack()
+    policy = game.stick_on(17)
+    results = [exact.evaluate(game, policy), exact.evaluate(game, policy), exact.solve(game)]
+    arrays = [policy, *vars(game.model).values()]
+    arrays += [a for result in results for a in (result.policy, result.v, result.q)]
+    assert not any(np.shares_memory(a, b) for i, a in enumerate(arrays) for b in arrays[:i])
+
+
+@pytest.mark.parametrize("discount", [0, 0.9, 1])
+@pytest.mark.parametrize("task", [Blackjack(True), RiskyGrid(), RandomWalk(9, 2), corridor(70)])
+def test_start_values_agree_with_evaluating_each(task, discount):
+    odds = np.random.default_rng(0).random((2, 3, *task.allowed.shape)) * task.allowed
+    policies = odds / odds.sum(axis=3, keepdims=True)
+    policies[1, 2] = exact.solve(task).policy
+    each = [[exact.evaluate(task, p, discount=discount).start_value for p in r] for r in policies]
+    assert exact.start_values(task, policies, discount=discount) == pytest.approx(np.array(each))
+    assert exact.start_values(task, policies[0, 0], discount=discount) == pytest.approx(each[0][0])
+
+
+def test_start_values_of_policies_that_loop():
+    table = {
+        "door": {"wait": [(1, "room", -1)], "leave": [(1, None, 3)]},
+        "room": {"wait": [(1, "room", -1)], "leave": [(1, None, 5)]},
+    }
+    task, wait, leave, either = TabularTask(table, "door"), [1, 0], [0, 1], [0.5, 0.5]
+    policies = [[leave, wait], [wait, wait], [either, wait], [wait, leave]]
+    assert exact.start_values(task, policies) == pytest.approx([3, np.nan, np.nan, 4], nan_ok=True)
+    assert exact.start_values(task, policies, discount=0.5) == pytest.approx([3, -2, 0.5, 1.5])
+    assert np.isnan(exact.start_values(task, [wait, wait]))
+
+
+def test_start_values_names_the_bad_policy():
+    with pytest.raises(ValueError, match=r"policies\[1\] must sum to 1"):
+        exact.start_values(waiting(0), [[[0, 1]], [[1, 1]]])
+    with pytest.raises(ValueError, match=r"shape \(\.\.\., 1, 2\)"):
+        exact.start_values(waiting(0), [0, 1])
