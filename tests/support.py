@@ -13,7 +13,7 @@ import pytest
 from rlcore.estimates import Estimate
 
 ROOT = Path(__file__).parents[1]
-LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+LESSONS = sorted(p for p in ROOT.glob("notebooks/*.ipynb") if re.fullmatch(r"\d\d_\w+", p.stem))
 SEEDS = (0, 1, 2)
 # The first seed always, and the others with --full.
 over_seeds = pytest.mark.parametrize(

@@ -1,13 +1,15 @@
 """Imports run one way: algorithms ← plots ← labs ← notebooks."""
 
 import ast
-import doctest
+import subprocess
+import sys
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, run_examples
 
 MODULES = sorted((ROOT / "rlcore").rglob("*.py"))
+PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if ">>> " in page.read_text("utf-8")]
 DRAWING = {"matplotlib", "seaborn", "ipywidgets", "IPython", "rlcore.plots", "rlcore.labs"}
 FORBIDDEN = {
     "labs": set(),
@@ -39,15 +41,20 @@ def test_imports_run_one_way():
             )
 
 
+def test_algorithms_load_nothing_that_draws():
+    """Nor by way of another library. `_progress` only looks for IPython among what is loaded."""
+    layers = ["bandits", "bayes", "contextual", "exact", "exercises", "montecarlo", "tasks"]
+    code = f"import sys; from rlcore import {', '.join(layers)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert DRAWING & set(loaded) == set()
+
+
 def test_monte_carlo_never_looks_at_a_tasks_rules():
-    for path in (ROOT / "rlcore" / "montecarlo").glob("*.py"):
+    for path in (ROOT / "rlcore" / "montecarlo").rglob("*.py"):
         assert "task.model" not in path.read_text(encoding="utf-8"), path
 
 
-@pytest.mark.parametrize("page", ["api.md", "instructors.md"])
-def test_the_examples_in_the_docs(page):
-    pytest.importorskip("gymnasium", reason="the gymnasium extra is not installed")
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(text, {"__name__": "example"}, page, page, 0)
-    outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
-    assert outcome.attempted > 0 == outcome.failed
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_in_the_docs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # An example may save a file.
+    run_examples(page)

@@ -101,6 +101,19 @@ def test_a_mistake_gets_one_line(words, message, capsys, monkeypatch):
     assert message in line
 
 
+def used_clone(folder):
+    """What a wheel is built from, with the litter that teaching leaves."""
+    for name in ("rlcore", "notebooks"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, folder)
+    (folder / "notebooks" / ".ipynb_checkpoints").mkdir(exist_ok=True)
+    for name in (".ipynb_checkpoints/01_bandits-checkpoint.ipynb", "05_handout.ipynb", "lab.csv"):
+        (folder / "notebooks" / name).write_text("{}")
+    return folder
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_package_works_outside_the_clone(source, tmp_path):
     pytest.importorskip("hatchling", reason="hatchling is not installed")
@@ -118,13 +131,15 @@ def test_the_installed_package_works_outside_the_clone(source, tmp_path):
 
     offline = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
     if source == "wheel":
-        python("-m", "pip", "wheel", *offline, ROOT)
+        python("-m", "pip", "wheel", *offline, used_clone(tmp_path / "clone"))
         package = next(tmp_path.glob("*.whl"))
     elif (ROOT / ".git").exists():
         package = f"git+{ROOT.as_uri()}"
     else:
         pytest.skip("this is not a git clone")
     python("-m", "pip", "install", *offline, "--target", "site", package)
+    shipped = (tmp_path / "site" / "rlcore" / "lessons").iterdir()
+    assert sorted(path.name for path in shipped) == [path.name for path in LESSONS]
     there = {"env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     found = python(
         "-c",

@@ -28,6 +28,7 @@ def written(folder, source):
     return folder / "lesson.ipynb"
 
 
+@pytest.mark.full
 def test_outputs_are_stored_clean_and_a_second_run_changes_nothing(tmp_path):
     path = written(tmp_path, LAB)
     commit(tmp_path)
@@ -40,7 +41,13 @@ def test_outputs_are_stored_clean_and_a_second_run_changes_nothing(tmp_path):
     assert path.read_bytes() == first
 
 
-@pytest.mark.parametrize("state", ["outside git", "untracked", "edited", "staged"])
+@pytest.mark.parametrize(
+    "state",
+    [
+        "edited",
+        *(pytest.param(s, marks=pytest.mark.full) for s in ("outside git", "untracked", "staged")),
+    ],
+)
 def test_uncommitted_work_is_kept_unless_forced(state, tmp_path, capsys):
     if state in ("edited", "staged"):
         written(tmp_path, "1")
@@ -57,7 +64,11 @@ def test_uncommitted_work_is_kept_unless_forced(state, tmp_path, capsys):
     assert nbformat.read(path, 4).cells[0].outputs[0].data["text/plain"] == "42"
 
 
-@pytest.mark.parametrize("source", ["1 / 0", LAB.replace("UCB(c)", "UCB(1 / 0)")])
+@pytest.mark.parametrize(
+    "source",
+    ["1 / 0", pytest.param(LAB.replace("UCB(c)", "UCB(1 / 0)"), marks=pytest.mark.full)],
+    ids=["cell", "lab"],
+)
 def test_a_notebook_that_fails_is_kept(source, tmp_path, capsys):
     path = written(tmp_path, source)
     before = path.read_bytes()
