@@ -9,6 +9,7 @@ from rlcore.plots.blackjack.strategy import action_values, strategy, visit_count
 from rlcore.plots.blackjack.surfaces import surfaces
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.montecarlo.control import control
+from rlcore.plots.montecarlo.grids import grid
 from rlcore.plots.montecarlo.prediction import error_rates, errors, fit, regressions, values
 from rlcore.plots.montecarlo.trees import backups, tree
 
@@ -29,6 +30,7 @@ __all__ = [
     "errors",
     "estimates",
     "fit",
+    "grid",
     "hands",
     "images",
     "matching",

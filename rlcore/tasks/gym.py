@@ -14,6 +14,7 @@ import numpy as np
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
 from rlcore.tasks.episodes import Episodes
+from rlcore.tasks.maps import FREE, GOAL, MOVES, PIT, START, Landing, Layout
 from rlcore.tasks.tabular import TabularTask
 from rlcore.tasks.task import (
     CUT,
@@ -51,8 +52,13 @@ def from_gymnasium(env: Any) -> Task:
     states = tuple(map(_name, _members(env.observation_space)))
     actions = tuple(_members(env.action_space))
 
-    if not _table_is_whole_truth(env):
-        return SteppedTask(env, states, actions)
+    trusted = _table_is_whole_truth(env)
+    task = _tabular(env, states, actions) if trusted else SteppedTask(env, states, actions)
+    task.places = _layout(env, trusted)
+    return task
+
+
+def _tabular(env: Any, states: tuple[Any, ...], actions: tuple[int, ...]) -> Task:
     rules, odds = env.unwrapped.P, np.ravel(env.unwrapped.initial_state_distrib)
     table = {
         state: {
@@ -65,6 +71,45 @@ def from_gymnasium(env: Any) -> Task:
         for state in states
     }
     return TabularTask(table, start=dict(zip(states, odds, strict=True)))
+
+
+def _layout(env: Any, trusted: bool) -> Layout | None:
+    """The map of FrozenLake or CliffWalking, unless states or actions have been renamed."""
+    from gymnasium import ActionWrapper, ObservationWrapper
+    from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
+    from gymnasium.spaces import Discrete
+
+    core = env.unwrapped
+    if isinstance(core, FrozenLakeEnv):
+        letters, names = core.desc.astype(str), ("left", "down", "right", "up")
+        terrain = np.where(np.isin(letters, [START, GOAL, PIT]), letters, FREE)
+    elif isinstance(core, CliffWalkingEnv):
+        terrain, names = np.where(core._cliff, PIT, FREE), ("up", "right", "down", "left")
+        terrain.flat[[core.start_state_index, -1]] = START, GOAL
+    else:
+        return None
+    renamed = any(isinstance(layer, ActionWrapper | ObservationWrapper) for layer in _layers(env))
+    if renamed or (env.observation_space, env.action_space) != (
+        Discrete(terrain.size),
+        Discrete(4),
+    ):
+        return None
+
+    places, moves = np.argwhere(np.ones(terrain.shape)), np.array([MOVES[name] for name in names])
+    landings: dict[tuple[int, int], list[Landing]] = {}
+    for state, action in np.ndindex(terrain.size, len(moves)):
+        for chance, after, reward, end in core.P[state][action]:
+            if chance and end:
+                place, then = places[after], END
+            elif chance and reward == -100 and isinstance(core, CliffWalkingEnv):
+                # The table goes straight back to the start. The fall was into the nearest pit.
+                pits = np.argwhere(terrain == PIT)
+                place, then = pits[abs(pits - places[state]).sum(axis=1).argmin()], int(after)
+            else:
+                continue
+            landing = (int(place[0]), int(place[1])), then, float(reward) if trusted else None
+            landings.setdefault((state, action), []).append(landing)
+    return Layout(terrain, places, moves, landings)
 
 
 def _parts(space: Any) -> Sequence[Any] | None:

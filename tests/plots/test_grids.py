@@ -1,0 +1,277 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from rlcore import exact, plots
+from rlcore import montecarlo as mc
+from rlcore.plots.montecarlo.grids import GridView
+from rlcore.tasks import Blackjack, Grid, RiskyGrid, TabularTask, from_gymnasium
+
+UP, DOWN, LEFT, RIGHT = range(4)
+YARD = Grid(["S.#", "..H", "..G"])
+COMPASS = ["right", "up right", "up", "up left", "left", "down left", "down", "down right"]
+
+
+def axes(*arguments, **options):
+    return plots.grid(*arguments, **options).figure().axes[0]
+
+
+def part(ax, gid):
+    return next(artist for artist in ax.get_children() if artist.get_gid() == gid)
+
+
+def cells(points):
+    return [(round(y), round(x)) for x, y in points]
+
+
+def arrows(ax, gid="arrows"):
+    """{(row, column): {direction on the page: area}}, read from the drawn shapes."""
+    drawn, found = part(ax, gid), {}
+    for cell, path, area in zip(
+        cells(drawn.get_offsets()), drawn.get_paths(), drawn.get_sizes(), strict=True
+    ):
+        points = drawn.get_transform().transform(path.vertices) @ [1, 1j]
+        tip = points[abs(points).argmax()]
+        name = COMPASS[round(np.angle(tip) / (np.pi / 4))]
+        name = name if abs(tip) > 0.9 else "ends" if abs(tip) > 0.5 else "stays"
+        found.setdefault(cell, {})[name] = area
+    return found
+
+
+def shares(areas):
+    return {name: area / sum(areas.values()) for name, area in areas.items()}
+
+
+def path(ax, gid="path"):
+    points = part(ax, gid).get_xydata()
+    return [None if np.isnan(x) else (round(y), round(x)) for x, y in points]
+
+
+def numbers(ax):
+    drawn = part(ax, "values")
+    return dict(zip(cells(drawn.get_offsets()), drawn.texts, strict=True))
+
+
+def pixel(ax, row, column):
+    x, y = ax.transData.transform((column + 0.4, row - 0.4))
+    return np.asarray(ax.figure.canvas.buffer_rgba())[-round(y), round(x), :3].astype(int)
+
+
+def made(name, **options):
+    gymnasium = pytest.importorskip("gymnasium", reason="the gymnasium extra is not installed")
+    return gymnasium.make(
+        max(k for k in gymnasium.registry if k.startswith(f"{name}-v")), **options
+    )
+
+
+def test_the_map_is_the_way_up_that_it_was_typed():
+    ax = axes(YARD)
+    (left, top), (right, bottom) = ax.transData.transform([(0, 0), (2, 2)])
+    assert left < right
+    assert top > bottom
+    assert [cells(part(ax, kind).get_offsets()) for kind in "SHG"] == [[(0, 0)], [(1, 2)], [(2, 2)]]
+    assert pixel(ax, 0, 2).max() < 100 < 250 < pixel(ax, 2, 0).min()
+
+
+def test_values_are_colours_and_numbers_and_nan_is_unknown():
+    picture = plots.grid(YARD, [1, 2, np.nan, 4, 5, -6.5])
+    ax = picture.figure().axes[0]
+    assert numbers(ax) == dict(
+        zip(YARD.states, ["1.00", "2.00", "?", "4.00", "5.00", "−6.50"], strict=True)
+    )
+    lightness = [pixel(ax, *cell).sum() for cell in [(2, 1), (0, 0), (0, 1), (1, 1), (2, 0)]]
+    assert (np.diff(lightness) < 0).all()
+    assert np.ptp(pixel(ax, 1, 0)) == 0
+    assert picture.headline == [
+        "Values run from −6.50 to 5.00; the start's cell has 1.00; unknown in 1 of 6 cells."
+    ]
+
+
+@pytest.mark.parametrize("value", [np.nan, 0, 1e-30, -1e300])
+def test_extreme_values_can_be_drawn(value):
+    picture = plots.grid(YARD, np.full(6, value))
+    picture.figure()
+    assert "nan" not in repr(picture)
+
+
+@pytest.mark.parametrize("action", range(4))
+def test_arrows_point_the_way_of_the_action(action):
+    drawn = arrows(axes(YARD, policy=np.eye(4)[[action] * 6]))
+    assert {cell: list(marks) for cell, marks in drawn.items()} == {
+        cell: [YARD.actions[action]] for cell in YARD.states
+    }
+
+
+def test_an_arrows_area_is_its_probability():
+    drawn = arrows(axes(YARD, policy=np.tile([0.6, 0.3, 0.1, 0], (6, 1))))
+    assert shares(drawn[1, 1]) == pytest.approx({"up": 0.6, "down": 0.3, "left": 0.1})
+
+
+def test_actions_that_tie_with_the_best_are_hollow():
+    best = exact.solve(YARD)
+    ax = axes(YARD, best, best)
+    solid, hollow = arrows(ax), arrows(ax, "ties")
+    assert set(hollow) == {(0, 0), (1, 0)}
+    assert {*solid[0, 0], *hollow[0, 0]} == {"down", "right"}
+    poor = exact.evaluate(YARD, np.eye(4)[[RIGHT, DOWN, RIGHT, RIGHT, RIGHT, RIGHT]])
+    assert not arrows(axes(YARD, policy=poor), "ties")
+
+
+def test_results_of_learners_and_of_many_runs():
+    q = np.arange(48.0).reshape(2, 6, 4)
+    runs = SimpleNamespace(v=None, q=q, greedy=np.eye(4)[[[UP] * 6, [RIGHT] * 6]])
+    ax = axes(YARD, runs, runs, run=1)
+    assert (numbers(ax)[0, 0], list(arrows(ax)[0, 0])) == ("27", ["right"])
+    assert list(arrows(axes(YARD, policy=runs))[0, 0]) == ["up"]
+    learned = mc.on_policy(YARD, episodes=50, discount=0.9)
+    table = plots.grid(YARD, learned, learned).numbers()
+    assert np.array_equal(table.filter(like="chance"), learned.greedy)
+
+
+def test_a_path_goes_up_to_the_last_cell():
+    steps = [((0, 0), UP, -1), ((0, 0), RIGHT, -1), ((0, 1), DOWN, -1), ((1, 1), RIGHT, -101)]
+    episode = [(YARD.state(cell), action, reward) for cell, action, reward in steps]
+    picture = plots.grid(YARD, episode=episode)
+    assert path(picture.figure().axes[0]) == [(0, 0), (0, 0), (0, 1), (1, 1), (1, 2)]
+    assert "4 steps and earns −104; it ends in the pit at row 1, column 2." in repr(picture)
+    assert picture.numbers()["visits"].tolist() == [2, 1, 0, 1, 0, 0]
+    assert "last step from row 0, column 1" in repr(plots.grid(YARD, episode=episode[:3]))
+    assert not path(axes(YARD, episode=[]))
+
+
+def test_after_a_slip_the_reward_tells_where_it_ended_or_both_are_shown():
+    assert path(axes(Grid("HSG", 0.5), episode=[(0, UP, -101)])) == [(0, 1), (0, 0)]
+    ax = axes(Grid("HSH", 0.5), episode=[(0, UP, -101)])
+    assert not path(ax)
+    assert set(path(ax, "doubt")) == {(0, 0), (0, 1), (0, 2), None}
+
+
+def test_frozen_lake():
+    lake = from_gymnasium(made("FrozenLake", is_slippery=False))
+    best = exact.solve(lake, discount=0.9)
+    ax = axes(lake, best, best, lake.episode(best.policy))
+    assert cells(part(ax, "H").get_offsets()) == [(1, 1), (1, 3), (2, 3), (3, 0)]
+    assert [list(arrows(ax)[cell]) for cell in [(0, 3), (1, 0), (3, 2)]] == [
+        ["left"],
+        ["down"],
+        ["right"],
+    ]
+    assert (len(numbers(ax)), numbers(ax)[3, 2], path(ax)[-1]) == (11, "1.00", (3, 3))
+
+
+def test_a_fall_from_the_cliff_breaks_the_path():
+    cliff = from_gymnasium(made("CliffWalking"))
+    fall = [(36, 0, -1), (24, 1, -1), (25, 2, -100), (36, 3, -1)]
+    ax = axes(cliff, policy=exact.solve(cliff), episode=fall)
+    assert path(ax)[:5] == [(3, 0), (2, 0), (2, 1), (3, 1), None]
+    assert [list(arrows(ax)[cell]) for cell in [(3, 0), (2, 5), (2, 11)]] == [
+        ["up"],
+        ["right"],
+        ["down"],
+    ]
+
+
+def test_a_wrapped_lake_keeps_its_map_unless_states_are_renamed():
+    env = made("FrozenLake", desc=["SG"], is_slippery=False)
+    wrappers = pytest.importorskip("gymnasium").wrappers
+    lake = from_gymnasium(wrappers.TransformReward(env, lambda reward: reward - 7))
+    policy = np.eye(4)[[2, 2]]
+    assert path(axes(lake, policy=policy, episode=lake.episode(policy))) == [(0, 0), (0, 1)]
+    mirrored = from_gymnasium(wrappers.TransformObservation(env, lambda s: 1 - s, None))
+    options = {"policy": policy, "places": [(0, 1), (0, 0)]}
+    with pytest.raises(ValueError, match="task must have a map"):
+        plots.grid(mirrored)
+    with pytest.raises(ValueError, match="moves must give"):
+        plots.grid(mirrored, **options)
+    moves = [(0, -1), (1, 0), (0, 1), (-1, 0)]
+    assert list(arrows(axes(mirrored, moves=moves, **options))[0, 0]) == ["right"]
+
+
+def test_routes_on_the_risky_grid():
+    task, ax = RiskyGrid(3), Figure().add_subplot()
+    view = GridView(task)
+    view.draw(ax, legend=False)
+    for action, name in enumerate(task.actions):
+        view.draw_path(ax, view.route(np.eye(3)[[action] * 6]), gid=name)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["safe", "edge", "cliff"]
+    assert path(ax, "towards") == [(1, 0), (2, 1)]
+    assert path(ax, "straight") == [(1, 0), (1, 1), (1, 2), (1, 3)]
+    assert path(ax, "away") == [(1, 0), (0, 1), (0, 2), (0, 3)]
+    assert len(GridView(YARD).route(np.eye(4)[[UP] * 6])) == 1
+
+
+def racetrack():
+    """States are (row, column, speed), in rows 4 and 5."""
+    table = {
+        (5, 1, 0): {"go": [(1, (4, 2, 1), -1)], "wait": [(1, (5, 1, 0), -1)]},
+        (4, 2, 1): {"go": [(1, (4, 4, 2), -1)]},
+        (4, 2, 2): {"go": [(0.5, (4, 4, 2), -1), (0.5, (5, 1, 0), -1)]},
+        (4, 4, 2): {"go": [(1, "garage", -1)]},
+        "garage": {"wait": [(1, None, 0)]},
+    }
+    task = TabularTask(table, (5, 1, 0))
+    task.places = lambda state: None if state == "garage" else state[:2]
+    return task
+
+
+def test_a_task_with_several_states_to_a_place():
+    task = racetrack()
+    ax = axes(task, [1, 2, 4, 8, 99], task.uniform_policy(), task.episode(exact.solve(task).policy))
+    assert numbers(ax) == {(5, 1): "1", (4, 2): "3", (4, 4): "8"}
+    assert {cell: shares(areas) for cell, areas in arrows(ax).items()} == {
+        (5, 1): pytest.approx({"up right": 0.5, "stays": 0.5}),
+        (4, 2): pytest.approx({"right": 0.75, "down left": 0.25}),
+        (4, 4): {"ends": 1},
+    }
+    assert list(dict.fromkeys(path(ax))) == [(5, 1), (4, 2), (4, 4)]
+
+
+def test_places_as_a_dict_or_a_list_and_with_terrain():
+    task = racetrack()
+    listed = [task.places(state) for state in task.states]
+    for places in (listed, dict(zip(task.states, listed, strict=True))):
+        ax = axes(task, range(5), places=places, terrain=["#####G"] * 4 + ["#....G", "#S####"])
+        assert numbers(ax) == {(5, 1): "0.00", (4, 2): "1.50", (4, 4): "3.00"}
+        assert cells(part(ax, "S").get_offsets()) == [(5, 1)]
+
+
+def test_numbers_are_left_out_where_they_would_not_fit_and_artists_stay_few():
+    small, large = (Grid(["G" + "." * (n - 1)] * n) for n in (4, 30))
+    roomy, cramped = (axes(g, np.zeros(g.n_states), g.uniform_policy()) for g in (small, large))
+    assert part(roomy, "values").pixels() > 0 == part(cramped, "values").pixels()
+    assert len(roomy.get_children()) == len(cramped.get_children())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"task": "S.G"}, "task must be"),
+        ({"task": Blackjack()}, "task must have a map"),
+        ({"values": np.zeros((3, 3))}, r"values must have the shape \(6,\)"),
+        ({"values": "best"}, "values must be an array"),
+        ({"values": np.full(6, np.inf)}, "values must be finite"),
+        ({"values": np.zeros((2, 6)), "run": 2}, "run must be a whole number from 0 to 1"),
+        ({"run": 1}, "run must be 0"),
+        ({"run": "all"}, "run must be"),
+        ({"policy": np.ones((6, 4))}, "policy must sum to 1"),
+        ({"policy": [0] * 6}, "policy must have the shape"),
+        ({"policy": print}, "policy must be an array"),
+        ({"episode": 3}, "episode must be a list"),
+        ({"episode": [(6, 0, 0)]}, "state's index in episode"),
+        ({"episode": [(0, "up", 0)]}, "action's index in episode"),
+        ({"places": [(0, 0)]}, "places must give"),
+        ({"places": {(0, 0): (0, 0)}}, r"lacks \(0, 1\)"),
+        ({"places": lambda state: (0.5, 1)}, "two whole numbers"),
+        ({"places": lambda state: None}, "None for all"),
+        ({"places": lambda state: np.multiply(state, 10**5)}, "at most 250,000"),
+        ({"places": lambda state: np.subtract(state, 1), "terrain": ["..."] * 3}, "outside it"),
+        ({"terrain": ["#.."] * 3}, "in a wall"),
+        ({"terrain": "x"}, "terrain has 'x'"),
+        ({"moves": "udlr"}, "moves must give"),
+    ],
+)
+def test_bad_arguments(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        plots.grid(**{"task": YARD, **options})
