@@ -1,6 +1,7 @@
 """Bandit problems, agents, and the simulator in which they meet."""
 
 from rlcore.bandits.agents import UCB, EpsilonGreedy, GradientBandit, Softmax
+from rlcore.bandits.casino import ArmSamples, Game, play_by_hand, sample_arms
 from rlcore.bandits.comparison import compare
 from rlcore.bandits.interface import Agent, Problem, Setting, SimpleAgent
 from rlcore.bandits.problems import BernoulliBandit, GaussianBandit
@@ -13,9 +14,11 @@ from rlcore.bandits.tracing import Trace, trace
 __all__ = [
     "UCB",
     "Agent",
+    "ArmSamples",
     "BernoulliBandit",
     "BetaThompson",
     "EpsilonGreedy",
+    "Game",
     "GaussianBandit",
     "GaussianThompson",
     "GradientBandit",
@@ -28,6 +31,8 @@ __all__ = [
     "compare",
     "lai_robbins",
     "parameter_study",
+    "play_by_hand",
+    "sample_arms",
     "simulate",
     "trace",
 ]

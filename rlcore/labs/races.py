@@ -11,7 +11,7 @@ from rlcore.bandits.simulation import MAX_RUNS, MAX_STEPS
 from rlcore.labs.decorators import lab
 from rlcore.labs.engine import Lab, Presets
 from rlcore.plots import Picture, curves
-from rlcore.plots.bandits.races import check_panels
+from rlcore.plots.bandits.curves import check_panels
 
 RUNS, SIMPLE_RUNS = 2000, 100
 

@@ -1,9 +1,11 @@
 """Results as pictures. Each function returns a `Picture`, for a cell's last line or for a lab."""
 
 from rlcore.plots.bandits.beliefs import coin, densities, matching, mean_and_noise, thompson_round
+from rlcore.plots.bandits.casino import casino, testbed
 from rlcore.plots.bandits.contexts import bands, colour_tables, credit, images, regions, replays
-from rlcore.plots.bandits.one_run import bounds, casino, estimates, testbed
-from rlcore.plots.bandits.races import curves, study
+from rlcore.plots.bandits.curves import curves
+from rlcore.plots.bandits.one_run import bounds, estimates
+from rlcore.plots.bandits.study import study
 from rlcore.plots.blackjack.hands import hands
 from rlcore.plots.blackjack.strategy import action_values, strategy, visit_counts
 from rlcore.plots.blackjack.surfaces import surfaces

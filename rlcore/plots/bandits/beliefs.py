@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
@@ -13,6 +14,7 @@ from rlcore.batch import Floats
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from rlcore.bayes.posteriors import Belief
 from rlcore.estimates import Estimate, minus
+from rlcore.plots.bandits.arguments import check_dict, check_run, tables
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import GREY, INK, RED, style, tint
@@ -20,40 +22,44 @@ from rlcore.plots.drawing.theme import GREY, INK, RED, style, tint
 MOST_BELIEFS = 12
 
 
-def _grid(belief: Belief, span: tuple[float, float]) -> Floats:
-    """Points across the axis, and enough of them under the peak, however narrow that is."""
+Span = tuple[float, float]
+
+
+def outline(belief: Belief, span: Span) -> tuple[Floats, Floats]:
+    """A density across the axis, with enough points under the peak, however narrow that is."""
     low, high = np.clip(belief.interval(0.9999), *span)
-    margin = (span[1] - span[0]) / 500  # A count below 1 has an infinite density at the end.
     x = np.union1d(np.linspace(*span, 120), np.linspace(low, high, 80))
-    return np.asarray(
-        x.clip(span[0] + margin * (low < margin), span[1] - margin * (high > 1 - margin))
-    )
+    if isinstance(belief, Beta):  # A count below 1 has an infinite density at its end.
+        margin = max(high - low, 1e-9) / 200
+        x = np.unique(x.clip(margin * (belief.alpha < 1), 1 - margin * (belief.beta < 1)))
+    return x, belief.density(x)
 
 
-def draw_densities(
-    ax: Axes, beliefs: Mapping[Any, Belief], span: tuple[float, float] | None = None
-) -> None:
-    if span is None and all(isinstance(belief, Beta) for belief in beliefs.values()):
-        span = 0, 1
-    ends = [end for belief in beliefs.values() for end in belief.interval(0.99)]
-    span, top = span or marks.round_out(min(ends), max(ends)), 0.0
-    for index, (name, belief) in enumerate(beliefs.items()):
-        x = _grid(belief, span)
-        y = belief.density(x)
-        look: Any = style(index) | {
-            "label": str(name),
-            "linewidth": 2,
-            "markevery": [int(y.argmax())],
-        }
-        marks.curve(ax, x, y, **look)
-        top = max(top, y.max())
+def _span(beliefs: Mapping[Any, Belief], *truth: float) -> Span:
+    if all(isinstance(belief, Beta) for belief in beliefs.values()):
+        return marks.widened((0, 1), truth)
+    ends = [*truth, *(end for belief in beliefs.values() for end in belief.interval(0.99))]
+    return marks.round_out(min(ends), max(ends))
+
+
+def _draw_densities(ax: Axes, shapes: Mapping[Any, tuple[Floats, Floats]], span: Span) -> None:
+    for index, (name, (x, y)) in enumerate(shapes.items()):
+        look: Any = {"label": str(name), "linewidth": 2, "markevery": [int(y.argmax())]}
+        marks.curve(ax, x, y, **look, **style(index))
+    top = max(y.max() for _, y in shapes.values())
     _density_axis(ax, span, top, "θ" if span == (0, 1) else "mean reward")
 
 
-def _density_axis(ax: Axes, span: tuple[float, float], top: float, label: str) -> None:
+def _density_table(shapes: Mapping[Any, tuple[Floats, Floats]]) -> pd.DataFrame:
+    parts = [pd.DataFrame({"belief": str(n), "x": x, "density": y}) for n, (x, y) in shapes.items()]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _density_axis(ax: Axes, span: Span, top: float, label: str) -> None:
     # Only shapes matter, and every area is 1. An axis with no numbers can hold still.
     ax.set(xlim=span, ylim=(0, marks.round_up(1.08 * top)), xlabel=label, ylabel="density")
     ax.set_yticks([])
+    marks.few_ticks(ax)
 
 
 def _summary(name: object, belief: Any) -> str:
@@ -64,21 +70,20 @@ def _summary(name: object, belief: Any) -> str:
     return f"{name}: {belief}, {text}" if isinstance(belief, Beta) else f"{name}: {text}"
 
 
-def _checked(beliefs: Mapping[Any, Belief]) -> None:
-    _checks.instance("beliefs", beliefs, Mapping, "a dict of beliefs by name")
-    _checks.count("the number of beliefs in a picture", len(beliefs), MOST_BELIEFS)
-    for name, belief in beliefs.items():
-        _checks.instance(f"beliefs[{name!r}]", belief, Belief, "a belief such as Beta(2, 1)")
+def _check_beliefs(beliefs: Mapping[Any, Belief]) -> None:
+    check_dict("beliefs", beliefs, Belief, "a belief such as Beta(2, 1)", MOST_BELIEFS)
 
 
 def densities(beliefs: Mapping[Any, Belief], *, truth: float | None = None) -> Picture:
     """Beliefs on one axis, with the 95% credible interval of the last one shaded."""
-    _checked(beliefs)
-    named = list(beliefs.items())
+    _check_beliefs(beliefs)
+    truths = [] if truth is None else [_checks.number("truth", truth)]
+    named, span = list(beliefs.items()), _span(beliefs, *truths)
+    shapes = {name: outline(belief, span) for name, belief in named}
 
     def draw(ax: Axes) -> None:
-        draw_densities(ax, beliefs)
-        low, high = np.clip(named[-1][1].interval(0.95), *ax.get_xlim())
+        _draw_densities(ax, shapes, span)
+        low, high = np.clip(named[-1][1].interval(0.95), *span)
         x = np.linspace(low, high, 100)
         y = np.minimum(named[-1][1].density(x), ax.get_ylim()[1])
         marks.band(ax, x, 0, y, color=style(len(named) - 1)["color"], label="95% interval")
@@ -86,42 +91,59 @@ def densities(beliefs: Mapping[Any, Belief], *, truth: float | None = None) -> P
             marks.exact_line(ax, [truth, truth], ax.get_ylim(), "true value")
 
     headline = [_summary(*pair) for pair in named[:1] + named[1:][-1:]]
-    return Picture(draw, f"Densities of: {', '.join(map(str, beliefs))}.", headline, height=3.3)
+    description = f"Densities of: {', '.join(map(str, beliefs))}."
+    return Picture(draw, description, headline, height=3.3, numbers=lambda: _density_table(shapes))
 
 
 def mean_and_noise(
     prior: NormalInverseGamma, belief: NormalInverseGamma, *, truth: tuple[float, float]
 ) -> Picture:
     """The prior and the posterior of μ and of σ, side by side, against their true values."""
+    for name, one in ("prior", prior), ("belief", belief):
+        _checks.instance(name, one, NormalInverseGamma, "a NormalInverseGamma")
+    pair = _checks.numbers("truth", truth)
+    if pair.shape != (2,) or pair[1] < 0:
+        raise ValueError(f"truth must be a pair (μ, σ) with σ ≥ 0, not {_checks.brief(truth)}")
+    both = {"prior": prior, "posterior": belief}
+    span = marks.widened(pair[0] + [-5, 5], belief.interval(0.9))
+    widest = marks.widened((0, 6), 1.2 * pair[1], belief.noise_interval(0.5))[1]
+    sigma = np.union1d(np.linspace(0, widest, 300)[1:], np.linspace(*belief.noise_interval(0.999)))
+    sigma = sigma[sigma <= widest]
+    means = {name: outline(one, span) for name, one in both.items()}
+    noises = {name: (sigma, one.noise_density(sigma)) for name, one in both.items()}
 
     def draw(mean_ax: Axes, noise_ax: Axes) -> None:
-        draw_densities(mean_ax, {"prior": prior, "posterior": belief}, (truth[0] - 5, truth[0] + 5))
-        sigma = np.linspace(0.01, 6, 400)
-        heights = [one.noise_density(sigma) for one in (prior, belief)]
-        for index, y in enumerate(heights):
-            marks.curve(
-                noise_ax, sigma, y, linewidth=2, markevery=[int(y.argmax())], **style(index)
-            )
-        _density_axis(
-            noise_ax, (0, 6), float(np.max(heights)), "σ, the rewards' standard deviation"
-        )
-        for ax, value in zip((mean_ax, noise_ax), truth, strict=True):
+        _draw_densities(mean_ax, means, span)
+        _draw_densities(noise_ax, noises, (0, widest))
+        noise_ax.set_xlabel("σ, the rewards' standard deviation")
+        for ax, value in zip((mean_ax, noise_ax), pair, strict=True):
             marks.exact_line(ax, [value, value], ax.get_ylim(), "true value")
+
+    def numbers() -> pd.DataFrame:
+        parts = _density_table(means).assign(of="mean"), _density_table(noises).assign(of="noise")
+        return pd.concat(parts, ignore_index=True)[["of", "belief", "x", "density"]]
 
     low, high = belief.noise_interval()
     headline = [_summary("μ", belief), f"σ: 95% interval {low:.2f} to {high:.2f}"]
-    return Picture(draw, "Posterior densities of an arm's mean and of its noise.", headline, 2)
+    description = "Posterior densities of an arm's mean and of its noise."
+    return Picture(draw, description, headline, 2, numbers=numbers)
 
 
 def matching(beliefs: Mapping[Any, Belief], choices: ArrayLike | None = None) -> Picture:
     """Each arm's belief and its exact probability of being best. `choices`, an array of arm
     numbers, adds how often each was picked."""
-    _checked(beliefs)
-    exact, arms = probability_best(beliefs), range(len(beliefs))
-    picks = [] if choices is None else [Estimate.of(np.equal(choices, arm)) for arm in arms]
+    _check_beliefs(beliefs)
+    arms, picks = range(len(beliefs)), []
+    if choices is not None:
+        chosen = _checks.numbers("choices", choices, 0, len(arms) - 1).ravel()
+        if (chosen % 1).any():
+            raise ValueError(f"choices must be whole arm numbers, not {_checks.brief(choices)}")
+        picks = [Estimate.of(chosen == arm) for arm in arms]
+    exact, span = probability_best(beliefs), _span(beliefs)
+    shapes = {name: outline(belief, span) for name, belief in beliefs.items()}
 
     def draw(left: Axes, right: Axes) -> None:
-        draw_densities(left, beliefs)
+        _draw_densities(left, shapes, span)
         heights = [pick.mean for pick in picks] or exact
         colours = [tint(style(arm)["color"], 0.35) for arm in arms]
         right.bar(arms, heights, 0.6, color=colours)
@@ -133,17 +155,29 @@ def matching(beliefs: Mapping[Any, Belief], choices: ArrayLike | None = None) ->
         marks.named_axis(right, [""] * len(arms), "arm")
         marks.percent_axis(right, "share of Thompson's picks" if picks else "P(best)")
 
+    def numbers() -> pd.DataFrame:
+        each: list[Any] = list(beliefs.values())
+        low, high = np.transpose([belief.interval(0.95) for belief in each])
+        table = pd.DataFrame({"arm": list(map(str, beliefs)), "mean": [b.mean for b in each]})
+        shares = {"picked": [p.mean for p in picks], "picked_sem": [p.sem for p in picks]}
+        return table.assign(low_95=low, high_95=high, p_best=exact, **(shares if picks else {}))
+
     headline = [
         f"{_summary(name, belief)} · P(best) {exact[arm]:.5f}"
         + (f" · picked {picks[arm].percent()}" if picks else "")
         for arm, (name, belief) in enumerate(beliefs.items())
     ]
-    return Picture(draw, "Each arm's density, and its chance of being best.", headline, (2, 1))
+    description = "Each arm's density, and its chance of being best."
+    return Picture(draw, description, headline, (2, 1), numbers=numbers)
 
 
 def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:
     """Estimates of a coin's bias, each with a row for each coin and a column for each toss: the
     first coin's story, and the typical error over all of them."""
+    estimates = tables("estimates", estimates, "(coins, tosses)", MOST_BELIEFS)
+    truth = _checks.number("truth", truth, 0, 1)
+    if len(lengths := {estimate.shape[1] for estimate in estimates.values()}) > 1:
+        raise ValueError(f"estimates must all have as many tosses, not {sorted(lengths)}")
     coins, tosses = next(iter(estimates.values())).shape
     n = np.unique(np.geomspace(1, tosses, 70).round().astype(int))
     errors = {name: marks.root_mean((e[:, n - 1] - truth) ** 2) for name, e in estimates.items()}
@@ -153,20 +187,33 @@ def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:
             marks.curve(story, n, estimate[0, n - 1], label=name, linewidth=2, **style(index))
             marks.curve(error, n, errors[name].mean, errors[name].sem, linewidth=2, **style(index))
         marks.exact_line(story, [1, tosses], truth, "true θ")
-        story.set(ylim=(-0.03, 1.03), ylabel="estimate of θ", title="one coin")
-        top = 0.6 if max(curve.mean.max() for curve in errors.values()) < 0.6 else 1
+        limits = marks.widened((-0.03, 1.03), *(estimate[0] for estimate in estimates.values()))
+        story.set(ylim=limits, ylabel="estimate of θ", title="one coin")
+        worst = max(curve.mean.max() for curve in errors.values())
+        top = 0.6 if worst < 0.6 else marks.round_up(max(1, worst))
         error.set(ylim=(0, top), ylabel="root mean square error", title=f"{coins:,} coins")
         for ax in (story, error):
             marks.log_axis(ax, "x", 1, max(1000, tosses))
             ax.set_xlabel("tosses (log scale)")
 
+    def numbers() -> pd.DataFrame:
+        parts = []
+        for name, estimate in estimates.items():
+            error = marks.root_mean((estimate - truth) ** 2)
+            part = {"estimator": name, "toss": np.arange(tosses) + 1, "first_coin": estimate[0]}
+            parts.append(pd.DataFrame({**part, "error": error.mean, "error_sem": error.sem}))
+        return pd.concat(parts, ignore_index=True)
+
     headline = [f"{name}: error {e[-1]} at toss {tosses:,}" for name, e in errors.items()]
-    return Picture(draw, "Estimates of a coin's bias, and their errors, toss by toss.", headline, 2)
+    description = "Estimates of a coin's bias, and their errors, toss by toss."
+    return Picture(draw, description, headline, 2, numbers=numbers)
 
 
 def thompson_round(run: Trace, *, phase: int) -> Picture:
     """The last round of a `BetaThompson` run, at a phase: 0 the beliefs, 1 sample a problem,
     2 solve it, 3 pull, 4 update."""
+    check_run(run, "BetaThompson", "successes", "failures", "draws")
+    _checks.at_most("the run's k, for this picture,", run.q_star.shape[1], 20)
     phase = _checks.count("phase", phase, 4, low=0)
     successes, failures, draws = (run.memory[n][-1] for n in ("successes", "failures", "draws"))
     before = [Beta(*counts) for counts in zip(successes, failures, strict=True)]
@@ -174,12 +221,12 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
     now = list(before)
     if phase == 4:
         now[arm] = before[arm].update(reward, 1 - reward)
+    shapes = [outline(belief, (0, 1)) for belief in now]
+    earlier = outline(before[arm], (0, 1))
+    top = max(2.5, 1.3 * max(y.max() for _, y in (*shapes, earlier)))
 
     def draw(*axes: Axes) -> None:
-        grids = [_grid(belief, (0, 1)) for belief in now]
-        heights = [belief.density(x) for belief, x in zip(now, grids, strict=True)]
-        top = max(2.5, 1.3 * max(y.max() for y in heights))
-        for index, (ax, x, y) in enumerate(zip(axes, grids, heights, strict=True)):
+        for index, (ax, (x, y)) in enumerate(zip(axes, shapes, strict=True)):
             colour = style(index)["color"] if phase < 2 or index == arm else GREY
             _density_axis(ax, (0, 1), top, f"θ of arm {index}")
             ax.set(ylabel="" if index else "density", title=str(now[index]), xticks=[0, 0.5, 1])
@@ -203,9 +250,7 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
             weight = "bold" if index == arm and phase > 1 else "normal"
             ax.text(0.5, 0.88 * ceiling, note, ha="center", size=15, weight=weight)
             if phase == 4 and index == arm:
-                ax.plot(
-                    x, before[arm].density(x), ":", color=colour, lw=2, label="before the update"
-                )
+                ax.plot(*earlier, ":", color=colour, lw=2, label="before the update")
 
     story = [
         "the start: a belief about each arm.",
@@ -215,11 +260,21 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
         f"phase 4, update arm {arm}: {before[arm]} becomes {now[arm]}. No other changes.",
     ]
     pulls = np.bincount(run.actions[: None if phase >= 3 else -1], minlength=len(now))
-    chances = ", ".join(f"{p:.0%}" for p in probability_best(now))
+    p_best = probability_best(now)
+    chances = ", ".join(f"{p:.0%}" for p in p_best)
     headline = [
         f"Round {len(run.actions)} · {story[phase]}",
         f"Pulls so far: {', '.join(map(str, pulls))} · P(best): {chances}",
     ]
+    columns = {
+        "arm": range(len(now)),
+        "pulls": pulls,
+        "alpha": [belief.alpha for belief in now],
+        "beta": [belief.beta for belief in now],
+        **({"draw": draws} if 1 <= phase <= 3 else {}),
+        "p_best": p_best,
+        "q_star": run.q_star[-1],
+    }
     return Picture(
         draw,
         "Each arm's belief in one round of Thompson sampling.",
@@ -227,4 +282,5 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
         len(now),
         left=0.5,
         gap=0.4,
+        numbers=lambda: pd.DataFrame(columns),
     )

@@ -71,6 +71,15 @@ def round_out(low: float, high: float) -> tuple[float, float]:
     return unit * math.floor(low / unit - 0.2), unit * math.ceil(high / unit + 0.2)
 
 
+def widened(usual: ArrayLike, *data: ArrayLike) -> tuple[float, float]:
+    """The usual limits, so that an axis holds still; but an end that the data pass moves out."""
+    low, high = np.asarray(usual, dtype=float)
+    every = np.concatenate([[low, high], *map(np.ravel, data)])
+    least, most = every[np.isfinite(every)].min(), every[np.isfinite(every)].max()
+    below, above = round_out(least, most)
+    return (low if low <= least < most else below), (high if least < most <= high else above)
+
+
 def plain(value: float, _: object = None) -> str:
     """A number for a tick: 0.01, 300, 10k, 2M."""
     size, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
@@ -99,9 +108,9 @@ def log_axis(ax: Axes, which: Literal["x", "y"], low: float, high: float) -> Non
     axis.set_minor_locator(NullLocator())
 
 
-def few_ticks(ax: Axes) -> None:
+def few_ticks(*axes: Axes) -> None:
     """At most six ticks on each linear axis. Ticks are most of the cost of a fresh figure."""
-    for axis in ax.xaxis, ax.yaxis:
+    for axis in [axis for ax in axes for axis in (ax.xaxis, ax.yaxis)]:
         if isinstance(locator := axis.get_major_locator(), AutoLocator):
             locator.set_params(nbins=5)
 
@@ -111,9 +120,9 @@ def percent_axis(ax: Axes, label: str, top: float = 1.02) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def named_axis(ax: Axes, names: list[Any], label: str) -> None:
-    """Categories along x, at 0, 1, 2 …"""
-    every = math.ceil(len(names) / 20)
+def named_axis(ax: Axes, names: list[Any], label: str, most: int = 20) -> None:
+    """Categories along x, at 0, 1, 2 …, of which at `most` so many are named."""
+    every = math.ceil(len(names) / most)
     ax.set_xticks(range(0, len(names), every), [str(name) for name in names[::every]])
     ax.set(xlim=(-0.6, len(names) - 0.4), xlabel=label)
     ax.xaxis.grid(False)
@@ -126,7 +135,7 @@ def two_errors(estimate: Estimate) -> tuple[float, float]:
 def root_mean(squares: Floats) -> Curve:
     """The root mean square of each column, whose rows are independent, with its error."""
     root = np.sqrt(squares.mean(axis=0))
-    sem = squares.std(axis=0, ddof=1) / np.sqrt(len(squares))
+    sem = squares.std(axis=0) / np.sqrt(len(squares) - 1 or np.nan)
     return Curve(root, sem / np.maximum(2 * root, 1e-300))  # d√m = dm / 2√m
 
 
