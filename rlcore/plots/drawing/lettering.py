@@ -2,6 +2,8 @@
 lab's labels are mostly the same from one picture to the next."""
 
 import math
+import textwrap
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, cast
 
@@ -33,6 +35,18 @@ def inches(text: str, points: float) -> float:
     """The width of a line of text."""
     font = FontProperties(family="DejaVu Sans", size=points)
     return float(RendererAgg(1, 1, 144).get_text_width_height_descent(text, font, False)[0] / 144)
+
+
+def wrapped(lines: Iterable[str], width: float, points: float) -> list[str]:
+    """The lines, broken between words so that none is wider than `width` inches."""
+    broken: list[str] = []
+    for line in "\n".join(lines).splitlines():
+        parts, letters = [line], len(line)
+        while letters > 1 and any(inches(part, points) > width for part in parts):
+            letters = letters * 19 // 20
+            parts = textwrap.wrap(line, letters, break_on_hyphens=False)
+        broken += parts
+    return broken
 
 
 class _Renderer(RendererAgg):
