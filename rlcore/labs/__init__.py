@@ -2,6 +2,7 @@
 
 from rlcore.labs.controls import Buttons, Choice, Row, Slider, Switch
 from rlcore.labs.decorators import lab
+from rlcore.labs.presets import KEEP
 from rlcore.labs.races import race
 
-__all__ = ["Buttons", "Choice", "Row", "Slider", "Switch", "lab", "race"]
+__all__ = ["KEEP", "Buttons", "Choice", "Row", "Slider", "Switch", "lab", "race"]

@@ -1,15 +1,17 @@
-"""What a lab's controls are, and the widgets that they become."""
+"""What a lab's controls are: their values, and which of those the hand may choose next."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
 
 from rlcore import _checks
+from rlcore.labs.widgets import Boxes, Presses, Stops, nearest
 
 # The usual parameters bring their symbol and a word; any other goes by its name.
 LABELS = {
@@ -24,6 +26,7 @@ LABELS = {
     "temperature": "τ temperature",
 }
 _LADDER = (1, 1.5, 2, 3, 5, 7)
+USUAL_STEPS, MOST_STEPS = 25, 1000  # A slider has fewer pixels than the second.
 
 
 class Control(ABC):
@@ -39,23 +42,35 @@ class Control(ABC):
     def widget(self, label: str, values: list[Any]) -> Any:
         """A widget at values[0], which can take all of `values`."""
 
+    @abstractmethod
+    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
+        """The values that may come next, the likeliest first, after a move from `old`."""
 
-def _look(label: str) -> dict[str, Any]:
-    return {"description": label, "style": {"description_width": "initial"}}
+
+def _along(options: Sequence[Any], here: int, forwards: bool) -> list[Any]:
+    """The nearest options first, leaning the way that the hand went."""
+
+    def distance(index: int) -> float:
+        return abs(index - here) * (1 if (index > here) == forwards else 1.9)
+
+    return [options[index] for index in sorted(range(len(options)), key=distance)]
 
 
-def _slider_look(label: str) -> dict[str, Any]:
-    return {
-        "description": label,
-        "style": {"description_width": "9.2em"},
-        "layout": {"flex": "1 1 24em", "max_width": "48%", "min_width": "24em", "width": "auto"},
-    }
+def _round_step(span: float, steps: int) -> float:
+    """The least of 1, 2 and 5 × 10ⁿ that covers the span in so many steps."""
+    powers = count(math.floor(math.log10(span / steps)))
+    sizes = (float(f"{rung}e{power}") for power in powers for rung in (1, 2, 5))
+    return next(size for size in sizes if span / size < steps + 1e-6)
 
 
 @dataclass
 class Slider(Control):
-    """A number from `low` to `high`; a whole number if both are ints. `log` spaces the stops by
-    ratio (1, 1.5, 2, 3, 5, 7, 10 …). A plain pair `(low, high)` means `Slider(low, high)`."""
+    """A number from `low` to `high`; a whole number if both are ints. A plain pair `(low, high)`
+    means `Slider(low, high)`.
+
+    With no `step` it stops at each whole number, or else at up to 26 round ones. `log` spaces the
+    stops by ratio (1, 1.5, 2, 3, 5, 7, 10 …). Any number in between can be typed.
+    """
 
     low: float
     high: float
@@ -72,23 +87,29 @@ class Slider(Control):
     def check(self, name: str, value: Any) -> None:
         _checks.number(name, value, self.low, self.high)
 
-    def widget(self, label: str, values: list[Any]) -> Any:
-        whole = all(isinstance(x, int) for x in (self.low, self.high, self.step or 1, *values))
+    def _between(self, whole: bool) -> Iterator[float]:
+        span = self.high - self.low
         if self.log:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-            ladder = [float(f"{rung}e{power}") for power in powers for rung in _LADDER]
-            stops = {self.low, self.high, *values, *(x for x in ladder if self.low < x < self.high)}
-            kept = sorted({int(x) if whole else float(x) for x in stops})
-            options = [
-                (f"{x:,}" if whole else np.format_float_positional(x, trim="-"), x) for x in kept
-            ]
-            return widgets.SelectionSlider(options=options, value=values[0], **_slider_look(label))
-        span = {"min": self.low, "max": self.high, "value": values[0], **_slider_look(label)}
-        if whole:
-            return widgets.IntSlider(step=self.step or 1, **span)
-        step = self.step or 10.0 ** math.floor(math.log10((self.high - self.low) / 20))
-        decimals = max(len(f"{x:.10f}".rstrip("0").split(".")[1]) for x in (step, *values))
-        return widgets.FloatSlider(step=step, readout_format=f".{decimals}f", **span)
+            return (float(f"{rung}e{power}") for power in powers for rung in _LADDER)
+        step = self.step or (1 if whole else _round_step(span, USUAL_STEPS))
+        step *= math.ceil(span / step / MOST_STEPS - 1e-9)
+        first = self.low if self.step or whole else step * math.floor(self.low / step)
+        digits = 9 - math.floor(math.log10(step))  # so that 3 × 0.1 is 0.3
+        return (round(first + n * step, digits) + 0 for n in range(math.ceil(span / step) + 2))
+
+    def widget(self, label: str, values: list[Any]) -> Any:
+        whole = all(isinstance(x, int) for x in (self.low, self.high, self.step or 1, *values))
+
+        def accept(number: float) -> float:
+            inside = min(max(number, self.low), self.high)
+            return round(inside) if whole else float(inside)
+
+        stops = sorted(set(map(accept, (self.low, self.high, *values, *self._between(whole)))))
+        return Stops(label, stops, values[0], accept, partial(nearest, stops))
+
+    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
+        return _along(widget.stops, widget.slider.value, widget.value > old)
 
 
 @dataclass
@@ -99,19 +120,31 @@ class Choice(Control):
     label: str | None = None
 
     def __post_init__(self) -> None:
-        _checks.count("the number of options", len(self.options), 1000, low=2)
+        _checks.count("the number of options", len(self.options), MOST_STEPS, low=2)
 
     def check(self, name: str, value: Any) -> None:
         if value not in self.options:
             raise ValueError(f"{name} must be one of {list(self.options)}, not {value!r}")
 
     def widget(self, label: str, values: list[Any]) -> Any:
-        if all(isinstance(option, int | float) for option in self.options):
-            stops = [(f"{option:,.12g}", option) for option in self.options]
-            return widgets.SelectionSlider(options=stops, value=values[0], **_slider_look(label))
-        options = [(str(option), option) for option in self.options]
-        layout = {"width": "auto", "margin": "2px 1em 2px 2px"}
-        return widgets.Dropdown(options=options, value=values[0], layout=layout, **_look(label))
+        options = list(self.options)
+        if all(isinstance(option, int | float) for option in options):
+
+            def accept(number: float) -> Any:
+                return min(options, key=lambda x: 0 if x == number else abs(x - number))
+
+            return Stops(label, options, values[0], accept, options.index)
+        return widgets.Dropdown(
+            options=[(str(option), option) for option in options],
+            value=values[0],
+            description=label,
+            style={"description_width": "initial"},
+            layout={"width": "auto", "margin": "2px 1em 2px 2px"},
+        )
+
+    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
+        here, before = map(list(self.options).index, (widget.value, old))
+        return _along(self.options, here, here > before)
 
 
 @dataclass
@@ -126,6 +159,9 @@ class Switch(Control):
     def widget(self, label: str, values: list[Any]) -> Any:
         layout = {"width": "auto", "margin": "2px 1em"}
         return widgets.Checkbox(value=values[0], description=label, indent=False, layout=layout)
+
+    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
+        return [old]
 
 
 @dataclass
@@ -143,15 +179,9 @@ class Buttons(Control):
     def widget(self, label: str, values: list[Any]) -> Any:
         return Presses(label, self.options, values[0])
 
-
-class Presses(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
-    def __init__(self, label: str, options: Sequence[Any], value: tuple[Any, ...]) -> None:
-        def press(option: Any) -> Callable[[], None]:
-            return lambda: self.set_trait("value", (*self.value, option))
-
-        buttons = [button(str(option), press(option), button_style="primary") for option in options]
-        super().__init__([widgets.Label(label), *buttons], layout={"flex_flow": "row wrap"})
-        self.value = value
+    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
+        again_first = sorted(self.options, key=lambda option: (option,) != widget.value[-1:])
+        return [(*widget.value, option) for option in again_first]
 
 
 @dataclass
@@ -170,45 +200,14 @@ class Row(Control):
             _checks.count(f"each number in {name}", number, self.high, self.low)
 
     def widget(self, label: str, values: list[Any]) -> Any:
-        return Boxes(label, self, values[0])
+        return Boxes(label, self.columns, self.low, self.high, values[0])
 
-
-class Boxes(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
-    def __init__(self, label: str, row: Row, value: tuple[int, ...]) -> None:
-        self.min, self.max = (row.low,) * len(value), (row.high,) * len(value)
-        look = {"min": row.low, "max": row.high, "style": {"description_width": "1.5em"}}
-        boxes = [
-            widgets.BoundedIntText(
-                number,
-                description=str(column),
-                layout={"width": "5.35em", "margin": "2px 0"},
-                **look,
-            )
-            for column, number in zip(row.columns, value, strict=True)
-        ]
-        title = widgets.Label(label, layout={"width": "10.8em"})
-        super().__init__([title, *boxes], layout={"flex_flow": "row wrap", "width": "100%"})
-        self.value = value
-
-        def gather(change: Any) -> None:
-            index = boxes.index(change.owner)
-            self.value = (*self.value[:index], change.new, *self.value[index + 1 :])
-
-        def scatter(change: Any) -> None:
-            for box, number in zip(boxes, change.new, strict=True):
-                box.value = number
-
-        self.observe(scatter, "value")
-        for box in boxes:
-            box.observe(gather, "value")
-
-
-def button(text: str, action: Callable[[], None], **look: Any) -> Any:
-    widget = widgets.Button(
-        description=text, layout={"width": "auto", "min_width": "3.5em"}, **look
-    )
-    widget.on_click(lambda _: action())
-    return widget
+    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
+        now = widget.value
+        moved = next(index for index, number in enumerate(now) if number != old[index])
+        numbers = range(max(self.low, now[moved] - 10), min(self.high, now[moved] + 10) + 1)
+        along = _along(numbers, numbers.index(now[moved]), now > old)
+        return [(*now[:moved], number, *now[moved + 1 :]) for number in along]
 
 
 def as_control(name: str, given: Any) -> Control:

@@ -1,34 +1,37 @@
-"""The one live engine: from a moved control to a new picture."""
+"""A lab as the reader sees it: controls, buttons, a picture and its words."""
 
 import asyncio
-import dataclasses
 import inspect
-import math
-import time
-import traceback
-from collections.abc import Callable, Iterator, Mapping
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import ipywidgets as widgets
+from PIL import Image
 from traitlets import Unicode
 
 from rlcore import _checks
-from rlcore.labs.canvas import GHOST_MARKERS, Canvas, Ghost
-from rlcore.labs.controls import LABELS, Presses, as_control, button
-from rlcore.labs.pacing import Pacer
-from rlcore.plots.drawing.picture import Picture, as_html, bundle
-from rlcore.plots.drawing.theme import LOCK
+from rlcore.estimates import minus
+from rlcore.labs import follower, pins
+from rlcore.labs.controls import LABELS, Buttons, Switch, as_control
+from rlcore.labs.exporting import export
+from rlcore.labs.frames import Frame, Position, Settings, Studio, identity
+from rlcore.labs.presets import Presets, checked_presets, opening_of
+from rlcore.labs.widgets import button
+from rlcore.plots.drawing.picture import Picture, as_html, bundle, captioned
 from rlcore.saving import MARK
 
-Settings = dict[str, Any]
-Presets = Mapping[str, Settings]
-
-FIRST_SLICE = 0.02  # seconds of work before the first picture
-PAUSE = 0.02  # then a pause, in which a hand that is still moving can cancel the rest
-SLICE = 0.03  # seconds of work between looks at the controls
-NEARLY_DONE = 0.025  # so little work that finishing it is quicker than an extra picture
-REDRAW = 0.4  # seconds between pictures while refining
+RUN_ALL = "For the controls, choose Run ▸ Run All Cells."
+# With its kernel gone, a lab can no longer speak. But the page then gives it this class.
+ORPHANED = f"""<style>
+.rlcore-lab.jupyter-widgets-disconnected > * {{ opacity: 0.35; pointer-events: none }}
+.rlcore-lab.jupyter-widgets-disconnected::before {{
+    content: "This lab has lost its kernel. {RUN_ALL}"; font-weight: bold; padding: 0.4em 2px;
+    color: var(--jp-content-font-color1, inherit);
+}}
+</style>"""
 
 
 class _Image(widgets.Image):  # type: ignore[misc]
@@ -46,42 +49,39 @@ class Lab:
         self.experiment = experiment
         self.name = experiment.__name__
         parameters = inspect.signature(experiment).parameters
-        self._opening = _opening(self.name, parameters, controls)
-        self._presets = _presets(presets, self._opening)
+        self._opening = opening_of(self.name, parameters, controls)
+        self._presets = checked_presets(presets, self._opening)
         self._seeded = "seed" in parameters and "seed" not in controls
         self.seed = self._first_seed = (
             _checks.seed(parameters["seed"].default) if self._seeded else 0
         )
 
+        self._kinds = {name: as_control(name, given) for name, given in controls.items()}
         self.controls: dict[str, Any] = {}
         self._labels: dict[str, str] = {}
-        for name, given in controls.items():
-            control = as_control(name, given)
-            values = [settings[name] for settings in (self._opening, *self._presets.values())]
+        for name, control in self._kinds.items():
+            values = [s[name] for s in (self._opening, *self._presets.values()) if name in s]
             for value in values:
                 control.check(name, value)
             self._labels[name] = control.label or LABELS.get(name, name.replace("_", " "))
             self.controls[name] = control.widget(self._labels[name], values)
-            self.controls[name].observe(lambda _: self._moved(), "value")
+            self.controls[name].observe(partial(self._control_moved, name), "value")
 
-        self.picture: Picture | None = None
-        self.canvas: Canvas | None = None
-        self.error: str | None = None
-        self._pacer = Pacer()
-        self._pins: list[tuple[Settings, list[Ghost]]] = []
-        self._generation = 0
+        self._pins: list[tuple[Mapping[str, Any], tuple[pins.Ghost, ...]]] = []
         self._hushed = False
-        self._task: asyncio.Task[None] | None = None
+        self._follower = follower.Follower(Studio(experiment), self._show, self._tell)
+        self.frame = Frame(self._position(self.settings))  # the one on show
         self._build()
-        self._work(math.inf)
+        self._follower.make_now(self.frame.position)
 
     def _build(self) -> None:
         actions = {"new seed": self._new_seed} if self._seeded else {}
-        actions |= {"pin": self._pin, "reset": self._reset}
+        actions |= {"pin": self._pin, "reset": self._reset, "save": self._save}
+        actions["stop"] = self._follower.stop
         self.buttons = {text: button(text, action) for text, action in actions.items()}
         self.buttons["pin"].layout.display = "none"  # until a curve is drawn
         self.presets = {
-            text: button(text, partial(self._set, settings), button_style="info")
+            text: button(text, partial(self._set, settings, self._presets.values()), "info")
             for text, settings in self._presets.items()
         }
         self.image = _Image(format="png", layout={"width": "100%", "margin": "2px 0"})
@@ -95,6 +95,7 @@ class Lab:
                 widgets.HBox(row, layout=wrap),
                 self.image,
                 self.headline,
+                widgets.HTML(ORPHANED, layout={"display": "none"}),
             ],
             layout={"max_width": "74em"},
         )
@@ -104,84 +105,41 @@ class Lab:
     def settings(self) -> Settings:
         """The experiment's arguments, as the controls now stand."""
         values = {name: widget.value for name, widget in self.controls.items()}
-        # A browser's slider may report 0.30000000000000004.
-        tidy = {n: float(f"{v:.12g}") if isinstance(v, float) else v for n, v in values.items()}
-        return tidy | ({"seed": self.seed} if self._seeded else {})
+        return values | ({"seed": self.seed} if self._seeded else {})
+
+    @property
+    def picture(self) -> Picture | None:
+        """The picture on show, to `save` or to take the `table` of."""
+        return self.frame.picture
+
+    @property
+    def error(self) -> str | None:
+        return self.frame.error
 
     async def settled(self) -> None:
-        """Wait until the picture is final."""
-        while self._task and not self._task.done():
-            await self._task
+        """Wait until the picture is that of the controls."""
+        self._follower.catch_up()
+        while self._follower.wanted:
+            await asyncio.sleep(0.005)
 
-    def _moved(self) -> None:
-        if self._hushed:
-            return
-        with LOCK:
-            self._generation += 1
-            self._pacer.restart()
-            try:
-                loop = asyncio.get_running_loop()
-            except RuntimeError:  # a script, where nothing could move the controls meanwhile
-                self._work(math.inf)
-                return
-            if not self._work(FIRST_SLICE):
-                self._task = loop.create_task(self._refine(self._generation))
+    # From the hand to the follower
 
-    async def _refine(self, generation: int) -> None:
-        await asyncio.sleep(PAUSE)
-        drawn = time.perf_counter()
-        while True:
-            due = time.perf_counter() - drawn > REDRAW and self._pacer.progress < 0.8
-            with LOCK:
-                if generation != self._generation or self._work(SLICE, draw=due):
-                    return
-            if due:
-                drawn = time.perf_counter()
-            await asyncio.sleep(0.001)
+    def _control_moved(self, name: str, change: Any) -> None:
+        if not self._hushed:
+            nearby = self._kinds[name].nearby(change.owner, change.old)
+            self._moved({name: value} for value in nearby)
 
-    def _work(self, seconds: float, draw: bool = True) -> bool:
-        """Work for a while, and say whether all is done. The last slice is always drawn."""
-        with LOCK:
-            try:
-                experiment = partial(self.experiment, **self.settings)
-                picture = self._pacer.run(experiment, seconds)
-                if 0 < self._pacer.seconds_left < NEARLY_DONE:
-                    picture = self._pacer.run(experiment, NEARLY_DONE)
-                allowed = "a picture, such as plots.curves(result)"
-                _checks.instance(f"what {self.name} returns", picture, Picture, allowed)
-                done = self._pacer.progress == 1
-                if draw or done:
-                    self._show(picture, done)
-            except Exception as error:  # It may come from a student's code, so it may be anything.
-                self._show_error(error)
-                return True
-            return done
+    def _moved(self, likely: Iterable[Settings] = ()) -> None:
+        """`likely` holds the changes that may come next, the likeliest first."""
+        now = self.settings
+        ahead = islice(likely, follower.AHEAD_POSITIONS)
+        self._follower.move(self._position(now), (self._position(now | step) for step in ahead))
 
-    def _show(self, picture: Picture, done: bool) -> None:
-        if self.canvas is None or self.canvas.layout != picture.layout:
-            self.canvas, self._pins = Canvas(picture), []
-        pins = [(self._pin_label(settings), ghosts) for settings, ghosts in self._pins]
-        pixels = self.canvas.draw(picture, pins, settled=done)
-        self.picture, self.error = picture, None
-        with self.image.hold_sync():
-            self.image.value, self.image.tooltip = pixels, picture.description
-        self.image.layout.visibility = "visible"
-        self.headline.value = as_html(picture.headline, f"opacity: {1 if done else 0.6}")
-        seed = f"seed {self.seed}" if self._seeded else ""
-        self.status.value = seed if done else f"running… {math.floor(100 * self._pacer.progress)}%"
-        if self.canvas.curves():
-            self.buttons["pin"].layout.display = None
+    def _position(self, settings: Settings) -> Position:
+        named = [(self._pin_label(pinned, settings), ghosts) for pinned, ghosts in self._pins]
+        return Position(settings, tuple(named))
 
-    def _show_error(self, error: Exception) -> None:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if "ipykernel_" in frame.filename]
-        where = f" (in {own[-1].name}, at: {own[-1].line})" if own else ""
-        self.error = f"{type(error).__name__}: {error}{where}"
-        self.image.layout.visibility = "hidden"  # The old picture is of other settings.
-        self.status.value = "stopped by an error"
-        self.headline.value = as_html([self.error], "color: var(--jp-error-color1, #c00)")
-
-    def _set(self, settings: Settings) -> None:
+    def _set(self, settings: Settings, likely: Iterable[Settings] = ()) -> None:
         """Move several controls, and run the experiment once."""
         self._hushed = True
         try:
@@ -189,62 +147,113 @@ class Lab:
                 self.controls[name].value = value
         finally:
             self._hushed = False
-        self._moved()
+        self._moved(likely)
 
     def _new_seed(self) -> None:
+        """In a game it is a new game too, with no moves made, and with nothing revealed."""
         self.seed += 1
-        games = [name for name, widget in self.controls.items() if isinstance(widget, Presses)]
-        self._set({name: self._opening[name] for name in games})
+        game = any(isinstance(kind, Buttons) for kind in self._kinds.values())
+        anew = [n for n, kind in self._kinds.items() if game and isinstance(kind, Buttons | Switch)]
+        self._set({name: self._opening[name] for name in anew}, [{"seed": self.seed + 1}])
 
     def _reset(self) -> None:
         self.seed, self._pins = self._first_seed, []
         self._set(self._opening)
 
     def _pin(self) -> None:
-        with LOCK:
-            self._work(math.inf)  # Half a curve is not worth keeping.
-            if self.canvas and not self.error:
-                others = [pin for pin in self._pins if pin[0] != self.settings]
-                self._pins = [*others, (self.settings, self.canvas.curves())][-len(GHOST_MARKERS) :]
+        shown = self.frame
+        if shown.ghosts:
+            others = [p for p in self._pins if _changes(p[0], shown.position.settings)]
+            self._pins = [*others, (shown.position.settings, shown.ghosts)][-len(pins.MARKERS) :]
             self._moved()
 
-    def _pin_label(self, pinned: Settings) -> str:
-        now = self.settings
-        changed = [(name, value) for name, value in pinned.items() if value != now[name]]
+    def _save(self) -> None:
+        frame = self.frame
+        try:
+            if follower.cell_in_the_way():
+                raise ValueError("wait for the running cell to finish")
+            picture, table = export(frame, self.name, self._caption(frame))
+            note = f"Saved {picture.name} and {table.name} in {picture.parent}"
+        except Exception as error:  # It draws again, with code that may be the reader's.
+            note = f"Nothing was saved: {error}"
+        self.headline.value = self._words(self.frame) + as_html([note], "font-weight: bold")
+
+    # From the follower to the page
+
+    def _show(self, frame: Frame) -> None:
+        self.frame = frame
+        if frame.picture:
+            with self.image.hold_sync():
+                self.image.value, self.image.tooltip = frame.png, frame.picture.description
+        self.headline.value = self._words(frame)
+        # With an error, the last picture would be of other settings.
+        self.image.layout.visibility = "visible" if frame.picture else "hidden"
+        self._tell("stopped" if frame.error else "", False)
+        if frame.ghosts:
+            self.buttons["pin"].layout.display = None
+
+    def _tell(self, status: str, stoppable: bool) -> None:
+        self.status.value = status
+        # In plain mode the kernel is busy meanwhile, so it would hear no click.
+        stoppable &= self._follower.mode != "plain"
+        self.buttons["stop"].layout.display = None if stoppable else "none"
+
+    def _words(self, frame: Frame) -> str:
+        if frame.picture:
+            words = as_html(frame.picture.headline)
+        else:
+            words = as_html([frame.error or ""], "color: var(--jp-error-color1, #c00)")
+        words += as_html([self._caption(frame)], "font-size: 0.92em; line-height: 1.3")
+        typed = "font-family: monospace; font-size: 1em; white-space: pre-wrap"
+        return words + as_html(frame.printed, typed) * bool(frame.printed)
+
+    def _caption(self, frame: Frame) -> str:
+        settings = frame.position.settings
+        return f"Shown at: {self._describe(settings)}." if settings else ""
+
+    def _pin_label(self, pinned: Mapping[str, Any], now: Settings) -> str:
+        changed = _changes(pinned, now)
         if len(changed) <= 2:
             return f"pinned: {self._describe(dict(changed))}" if changed else "pinned"
         # A longer list would not fit in the legend.
-        presets = [text for text, s in self._presets.items() if s.items() <= pinned.items()]
+        presets = [text for text, s in self._presets.items() if not _changes(s, pinned)]
         others = f"{self._describe(dict(changed[:1]))}, and {len(changed) - 1} more"
         return f"pinned: {presets[0] if presets else others}"
 
-    def _describe(self, settings: Settings) -> str:
+    def _describe(self, settings: Mapping[str, Any]) -> str:
         def text(value: Any) -> str:
             if isinstance(value, bool):
                 return "on" if value else "off"
             if isinstance(value, tuple):
-                return " ".join(map(str, value)) or "none"
-            return f"{value:,.12g}" if isinstance(value, int | float) else str(value)
+                return "… " * (len(value) > 10) + " ".join(map(str, value[-10:])) or "none"
+            return minus(f"{value:,.12g}") if isinstance(value, int | float) else str(value)
 
         return ", ".join(f"{self._labels.get(n, n)} = {text(v)}" for n, v in settings.items())
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         """The widget for a live kernel, a PNG for a reader with none, and text for nbval."""
-        data: dict[str, Any] = {"text/plain": self.error}
+        frame = self.frame
+        data: dict[str, Any] = {"text/plain": frame.error}
         metadata: dict[str, Any] = {}
-        if self.picture and not self.error:
-            note = f"Run this cell for the controls. Shown at: {self._describe(self.settings)}."
-            still = dataclasses.replace(self.picture, headline=[*self.picture.headline, note])
-            data, metadata = bundle(still)
+        if frame.picture:
+            note = f"{self._caption(frame)} {RUN_ALL}".strip()
+            lines = [*frame.picture.headline, *frame.printed, note]
+            image = captioned(Image.open(io.BytesIO(frame.png)), lines)
+            data, metadata = bundle(image, "\n".join([frame.picture.description, *lines]))
         return self.widget._repr_mimebundle_() | data, metadata | {MARK: True}
 
     def close(self) -> None:
         """Stop work and free the widgets, which ipywidgets would otherwise keep for ever."""
-        with LOCK:
-            self._generation += 1
-            self.canvas, self.picture, self._pacer = None, None, Pacer()
-            for widget in list(_family(self.widget)):
-                widget.close()
+        self._follower.stop()
+        self._follower.studio.forget(calls_too=True)
+        self.frame = Frame(self.frame.position)
+        for widget in list(_family(self.widget)):
+            widget.close()
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """The old settings that are different now."""
+    return [(name, value) for name, value in old.items() if identity(value) != identity(new[name])]
 
 
 def _family(widget: Any) -> Iterator[Any]:
@@ -252,32 +261,3 @@ def _family(widget: Any) -> Iterator[Any]:
         yield from _family(child)
     yield from (getattr(widget, part) for part in ("layout", "style") if hasattr(widget, part))
     yield widget
-
-
-def _opening(
-    name: str, parameters: Mapping[str, inspect.Parameter], controls: Settings
-) -> Settings:
-    """The opening value of each control is the default of the parameter of the same name."""
-    for control in controls:
-        if control not in parameters:
-            known = ", ".join(parameters) or "none"
-            raise TypeError(
-                f"the control {control} must be a parameter of {name}, which has {known}"
-            )
-    for parameter in parameters.values():
-        if parameter.default is parameter.empty:
-            raise TypeError(
-                f"{name}'s parameter {parameter.name} must have a default, at which the lab opens: "
-                f"def {name}({parameter.name}=...)"
-            )
-    return {control: parameters[control].default for control in controls}
-
-
-def _presets(presets: Presets | None, opening: Settings) -> dict[str, Settings]:
-    allowed = 'a dict such as {"no noise": {"noise": 0}}'
-    _checks.instance("presets", presets or {}, Mapping, allowed)
-    for text, settings in (presets or {}).items():
-        _checks.instance(f"presets[{text!r}]", settings, dict, "a dict of the controls' values")
-        for name in settings:
-            _checks.one_of(f"a name in presets[{text!r}]", name, opening)
-    return {str(text): opening | settings for text, settings in (presets or {}).items()}

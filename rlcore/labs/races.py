@@ -9,7 +9,8 @@ from rlcore.bandits import Problem, SimpleAgent, simulate
 from rlcore.bandits.interface import check_agent, check_problem
 from rlcore.bandits.simulation import MAX_RUNS, MAX_STEPS
 from rlcore.labs.decorators import lab
-from rlcore.labs.engine import Lab, Presets
+from rlcore.labs.engine import Lab
+from rlcore.labs.presets import Presets
 from rlcore.plots import Picture, curves
 from rlcore.plots.bandits.curves import check_panels
 

@@ -1,126 +1,28 @@
-import asyncio
 import gc
 import weakref
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from IPython.core.events import EventManager, available_events
 from ipywidgets.widgets.widget import _instances
+from PIL import Image
 
 from rlcore import plots
-from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit, simulate
-from rlcore.labs import Buttons, Slider, cells, engine, lab, race
-from tests.bandits.test_simulation import Always
-
-SIZES = {"steps": 120, "runs": 50}
-
-
-@pytest.fixture(autouse=True)
-def one_step_a_slice(monkeypatch):
-    """No test here depends on how quick the machine is."""
-    for name in ("FIRST_SLICE", "SLICE", "PAUSE", "NEARLY_DONE"):
-        monkeypatch.setattr(engine, name, 0)
+from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit
+from rlcore.labs import KEEP, Buttons, lab, notebook, race
+from rlcore.labs.pins import haunted
+from rlcore.plots.drawing import marks
+from tests.labs.hand import SIZES, click, move, racing, words
 
 
-def racing(**options):
-    @race(GaussianBandit(), epsilon=(0.0, 0.5), **SIZES, **options)
-    def agents(epsilon=0.1):
-        return [UCB(), EpsilonGreedy(epsilon)]
-
-    return agents
+def figure_of(live):
+    return haunted(live.picture, live.frame.position.pins).figure()
 
 
-def move(live, **settings):
-    async def hand():
-        for name, value in settings.items():
-            live.controls[name].value = value
-        await live.settled()
-
-    asyncio.run(hand())
-
-
-def drawn(live):
-    return [ghost.points[:, 1] for ghost in live.canvas.curves()]
-
-
-def test_the_first_picture_is_partial_and_settles_to_the_plain_call():
-    live = racing()
-
-    async def hand():
-        before = live.image.value
-        live.controls["epsilon"].value = 0.3
-        assert live.image.value != before
-        assert "running" in live.status.value
-        assert [len(y) == 1 for y in drawn(live)[:2]] == [False, True]  # UCB keeps its work
-        await live.settled()
-
-    asyncio.run(hand())
-    plain = [simulate(GaussianBandit(), agent, **SIZES) for agent in (UCB(), EpsilonGreedy(0.3))]
-    assert live.picture.headline == plots.curves(plain).headline
-    assert str(plain[1].mean_reward) in live.headline.value
-    assert live.status.value == "seed 0"
-
-
-def test_work_that_is_nearly_done_gets_one_picture_only(monkeypatch):
-    monkeypatch.setattr(engine, "NEARLY_DONE", 1e6)
-    live = racing()
-
-    async def hand():
-        live.controls["epsilon"].value = 0.3
-        assert live.status.value == "seed 0"
-        assert {len(y) for y in drawn(live)} == {SIZES["steps"]}
-
-    asyncio.run(hand())
-
-
-def test_a_fast_drag_leaves_no_backlog_and_no_trace():
-    calls = []
-
-    @lab(epsilon=(0.0, 1.0))
-    def live(epsilon=0.0):
-        calls.append(epsilon)
-        return plots.curves(simulate(GaussianBandit(), EpsilonGreedy(epsilon), **SIZES), steps=120)
-
-    async def drag():
-        for value in (0.9, 0.2, 0.4, 0.3):
-            live.controls["epsilon"].value = value
-        await live.settled()
-
-    asyncio.run(drag())
-    assert calls == [0, 0.9, 0.2, 0.4] + [0.3] * SIZES["steps"]
-    dragged = live.image.value
-    live.buttons["reset"].click()
-    live.controls["epsilon"].value = 0.3
-    assert live.image.value == dragged
-
-
-def test_the_quick_canvas_draws_what_a_fresh_figure_would():
-    live = racing()
-    move(live, epsilon=0.4)
-    fresh = plots.Picture(live.picture.draw, "", panels=2).figure().canvas.buffer_rgba()
-    kept = live.canvas.figure.canvas.buffer_rgba()
-    differing = (np.asarray(fresh) != np.asarray(kept)).any(axis=2)
-    assert differing.mean() < 0.002  # The frame lies under the data here, and over it there.
-
-
-def test_a_call_that_uses_an_earlier_result_waits_for_it():
-    def experiment(c=1.0):
-        first = simulate(GaussianBandit(), UCB(c), **SIZES)
-        problem = GaussianBandit(mean=first.mean_reward.mean)
-        return plots.curves(simulate(problem, UCB(), **SIZES))
-
-    live = lab(c=(0.0, 3.0))(experiment)
-    move(live, c=2.0)
-    assert live.picture.headline == experiment(2.0).headline
-
-
-def test_a_readers_own_agent_is_run_afresh_on_fewer_runs():
-    @race(GaussianBandit(values=[0, 5], noise=0), steps=5, arm=(0, 1))
-    def live(arm=0):
-        return {"<b>$5 off$</b>": Always(arm)}
-
-    move(live, arm=1)
-    assert "100 runs" in live.picture.description
-    assert "&lt;b&gt;$5 off$&lt;/b&gt;:  mean reward 5 ± 0" in live.headline.value
+def legend_of(live):
+    return [text.get_text() for text in figure_of(live).legends[0].texts]
 
 
 def test_an_error_shows_in_words_and_the_next_move_works():
@@ -136,31 +38,50 @@ def test_an_error_shows_in_words_and_the_next_move_works():
     assert live.image.layout.visibility == "visible"
 
 
-def test_an_error_while_refining_is_not_lost():
-    class Late(Always):
-        def choose(self):
-            return self.answer if len(self.seen) > 20 else 0
-
-    @race(GaussianBandit(k=2), arm=(0, 2), **SIZES)
-    def live(arm=0):
-        return [Late(arm)]
-
-    move(live, arm=2)
-    assert "Late.choose() must return" in live.error
-
-
 def test_pin_new_seed_preset_and_reset():
     live = racing(presets={"bold": {"epsilon": 0.5}})
-    opening, lines = live.image.value, len(live.canvas.figure.axes[0].lines)
-    live.buttons["pin"].click()
-    live.presets["bold"].click()
-    assert len(live.canvas.figure.axes[0].lines) == lines + 2
-    legend = [text.get_text() for text in live.canvas.figure.legends[0].texts]
-    assert "pinned: ε exploration = 0.1" in legend
-    live.buttons["new seed"].click()
+    opening, lines = live.image.value, len(figure_of(live).axes[0].lines)
+    click(live, "pin")
+    click(live, "bold")
+    assert len(figure_of(live).axes[0].lines) == lines + 2
+    assert "pinned: ε exploration = 0.1" in legend_of(live)
+    click(live, "pin")
+    assert len(figure_of(live).axes[0].lines) == lines + 4  # A ghost leaves no ghost.
+    click(live, "new seed")
     assert live.settings == {"epsilon": 0.5, "seed": 1}
-    live.buttons["reset"].click()
+    click(live, "reset")
     assert live.image.value == opening
+
+
+def test_a_pin_draws_again_but_does_not_call_again():
+    calls = []
+
+    @lab(x=(0, 1))
+    def live(x=0):
+        calls.append(x)
+        return plots.Picture(lambda ax: marks.curve(ax, [0, 1], [0, x]), "A line.")
+
+    click(live, "pin")
+    assert (calls, legend_of(live)) == ([0], ["pinned"])
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+@pytest.mark.parametrize("inverted", [False, True])
+@pytest.mark.parametrize(("pinned", "now"), [(1, 100), (100, 1)])
+def test_pinned_curves_stay_in_view(scale, inverted, pinned, now):
+    @lab(n=(1, 100))
+    def live(n=pinned):
+        def draw(ax):
+            marks.curve(ax, [n, 2 * n], [n, 2 * n])
+            ax.set(yscale=scale, xlim=(n, 2 * n), ylim=(n, 2 * n)[:: -1 if inverted else 1])
+
+        return plots.Picture(draw, "A line.")
+
+    click(live, "pin")
+    move(live, n=now)
+    (ax,) = figure_of(live).axes
+    assert [low <= 1 and high >= 200 for low, high in (ax.get_xbound(), ax.get_ybound())] == [1, 1]
+    assert ax.yaxis_inverted() == inverted
 
 
 def test_a_pin_that_differs_in_many_settings_gets_a_short_name():
@@ -169,29 +90,75 @@ def test_a_pin_that_differs_in_many_settings_gets_a_short_name():
         return [UCB(a + b + d)]
 
     for value in (2, 3):
-        live.buttons["pin"].click()
+        click(live, "pin")
         move(live, a=value, b=value, d=value)
-    legend = [text.get_text() for text in live.canvas.figure.legends[0].texts]
-    assert legend[-2:] == ["pinned: ones", "pinned: a = 2, and 2 more"]
+    assert legend_of(live)[-2:] == ["pinned: ones", "pinned: a = 2, and 2 more"]
 
 
-def test_buttons_are_replayed_and_a_new_seed_starts_a_new_game():
-    @lab(moves=Buttons(["a", "b"]))
-    def live(moves=(), seed=0):
-        return plots.Picture(lambda ax: None, "", ["".join(moves)])
+def test_a_preset_resets_the_other_controls_unless_it_keeps_them():
+    @lab(a=(0, 3), b=(0, 3), presets={"resets": {"a": 2}, "keeps": {"a": 3, "b": KEEP}})
+    def live(a=0, b=0):
+        return words(a, b)
+
+    move(live, b=1)
+    click(live, "keeps")
+    assert live.settings == {"a": 3, "b": 1}
+    click(live, "resets")
+    assert live.settings == {"a": 2, "b": 0}
+
+
+def test_buttons_are_replayed_and_a_new_seed_starts_a_new_game_with_nothing_revealed():
+    @lab(moves=Buttons(["a", "b"]), reveal=False, k=(2, 5))
+    def live(moves=(), reveal=False, k=2, seed=0):
+        return words("".join(moves), reveal, k)
 
     _, a, b = live.controls["moves"].children
     for press in (b, a, b):
         press.click()
-    assert live.picture.headline == ["bab"]
-    live.buttons["new seed"].click()
-    assert live.picture.headline == [""]
+    move(live, reveal=True, k=3)
+    assert live.picture.headline == ["bab", "True", "3"]
+    click(live, "new seed")
+    assert live.picture.headline == ["", "False", "3"]
 
 
-def test_a_log_slider_stops_at_round_numbers_and_at_its_default():
-    widget = Slider(0.01, 0.2, log=True).widget("α", [0.04])
-    stops = [value for _, value in widget.options]
-    assert stops == [0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.07, 0.1, 0.15, 0.2]
+def test_outside_a_game_a_new_seed_leaves_the_switches_alone():
+    live = lab(on=False)(lambda on=False, seed=0: words(on, seed))
+    move(live, on=True)
+    click(live, "new seed")
+    assert live.picture.headline == ["True", "1"]
+
+
+class TestSave:
+    @pytest.fixture(autouse=True)
+    def lesson(self, tmp_path, monkeypatch):
+        (tmp_path / "lesson.ipynb").touch()
+        monkeypatch.setenv("JPY_SESSION_NAME", str(tmp_path / "lesson.ipynb"))
+
+    def test_it_writes_the_present_picture_and_numbers_and_overwrites_nothing(self, tmp_path):
+        (tmp_path / "agents-1.csv").write_text("mine")
+        live = racing()
+        move(live, epsilon=0.3)
+        click(live, "save")
+        assert f"Saved agents-2.png and agents-2.csv in {tmp_path}" in live.headline.value
+        assert (tmp_path / "agents-1.csv").read_text() == "mine"
+        with Image.open(tmp_path / "agents-2.png") as image:
+            assert (image.width >= 2880, round(image.info["dpi"][0])) == (True, 300)
+        saved, table = pd.read_csv(tmp_path / "agents-2.csv"), live.picture.table()
+        assert "ε = 0.3" in saved.to_string()
+        numbers = table.select_dtypes("number")
+        assert np.allclose(saved[numbers.columns], numbers, rtol=1e-12, equal_nan=True)
+
+    def test_a_failure_is_said_and_leaves_no_file(self, tmp_path, monkeypatch):
+        def full(path, mode, opened=Path.open):
+            if path.suffix == ".csv":
+                raise OSError("No space left on device")
+            return opened(path, mode)
+
+        live = lab()(lambda: words())
+        monkeypatch.setattr(Path, "open", full)
+        click(live, "save")
+        assert "Nothing was saved: No space left on device" in live.headline.value
+        assert [path.name for path in tmp_path.iterdir()] == ["lesson.ipynb"]
 
 
 def test_one_output_holds_the_widget_a_picture_and_the_numbers():
@@ -202,19 +169,26 @@ def test_one_output_holds_the_widget_a_picture_and_the_numbers():
 
 def test_running_a_cell_again_frees_its_old_lab(monkeypatch):
     class Shell:
+        events = EventManager(None, available_events)
+
         @property
         def parent_header(self):
-            return {"metadata": {"cellId": "a"}, "header": {"msg_id": object()}}
+            return {"metadata": {"cellId": "a"}, "content": {}, "header": {"msg_id": object()}}
 
     shown = []
-    monkeypatch.setattr(cells, "get_ipython", Shell)
-    monkeypatch.setattr(cells, "display", lambda data, **_: shown.append(data))
-    monkeypatch.setattr(cells, "_shown", [])
+    monkeypatch.setattr(notebook, "get_ipython", Shell)
+    monkeypatch.setattr(notebook, "display", lambda data, **_: shown.append(data))
+    monkeypatch.setattr(notebook, "_shown", [])
     first = weakref.ref(racing())
     widgets = len(_instances)
     second = racing()
     gc.collect()
-    assert (cells.open_labs(), len(shown), len(_instances), first()) == ([second], 2, widgets, None)
+    assert (notebook.open_labs(), len(shown), len(_instances), first()) == (
+        [second],
+        2,
+        widgets,
+        None,
+    )
 
 
 @pytest.mark.parametrize(

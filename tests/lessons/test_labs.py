@@ -1,47 +1,41 @@
-"""Every control of every lab, in a real kernel. New lessons and labs are found by themselves."""
+"""The driver that works each lesson's labs, after nbval has run it, can fail."""
 
-import nbformat
+import asyncio
+
+import numpy as np
 import pytest
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
-from nbformat.v4 import new_code_cell, new_notebook
 
-from rlcore.saving import MARK
-from tests.support import LESSONS, ROOT
-
-DRIVE = "from tests.lessons.lab_driver import work_all\nawait work_all()"
+from rlcore.labs import lab
+from rlcore.plots import Picture
+from tests.lessons import lab_driver
 
 
-def drive(notebook):
-    notebook.cells.append(new_code_cell(DRIVE))
-    here = {"metadata": {"path": str(ROOT)}}
-    NotebookClient(
-        notebook, kernel_name="python3", resources=here, store_widget_state=False
-    ).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    shown = sum(MARK in output.get("metadata", {}) for output in outputs)
-    assert int(notebook.cells[-1].outputs[-1].text) == shown > 0
-
-
-@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_every_control_of_every_lab(path):
-    drive(nbformat.read(path, as_version=4))
+def line(y, headline=(), **limits):
+    return Picture(lambda ax: (ax.plot([0, y]), ax.set(**limits)), "A line.", headline, height=2)
 
 
 @pytest.mark.parametrize(
-    ("body", "complaint"),
+    ("picture", "complaint"),
     [
-        ("1", "x changes nothing"),
-        ("1 / x", "ZeroDivisionError"),
-        ("np.log(x)", "RuntimeWarning"),
+        (lambda x: line(1), "x changes nothing"),
+        (lambda x: line(1 / x), "ZeroDivisionError"),
+        (lambda x: line(np.log(x)), "RuntimeWarning"),
+        (lambda x: line(x, ylim=(0, 1.5)), "data outside the axes"),
+        (lambda x: line(x, xlabel="long " * 100), "a clipped label"),
+        (lambda x: print(x) or line(x), r"\['1'\]"),
+        *[
+            (lambda x, text=text: line(x, [text]), "nan")
+            for text in ("it is nan.", "nan, at most", "it is nan", "(nan%)")
+        ],
     ],
 )
-def test_the_lab_test_can_fail(body, complaint):
-    source = (
-        "import numpy as np\nfrom rlcore.labs import lab\nfrom rlcore.plots import Picture\n"
-        "@lab(x=(0, 2))\n"
-        f"def broken(x=1): return Picture(lambda ax: ax.plot([0, {body}]), 'a line')"
-    )
-    with pytest.raises(CellExecutionError, match=complaint):
-        drive(new_notebook(cells=[new_code_cell(source)]))
+def test_the_driver_can_fail(picture, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        asyncio.run(lab_driver.work(lab(x=(0, 2))(lambda x=1: picture(x))))
+
+
+def test_random_moves_find_a_lab_that_remembers():
+    calls = []
+    live = lab(x=(0, 2))(lambda x=1: calls.append(x) or line(len(calls)))
+    with pytest.raises(AssertionError, match="not the picture of a fresh lab"):
+        asyncio.run(lab_driver.shake(live, np.random.default_rng(0)))

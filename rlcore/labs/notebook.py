@@ -1,4 +1,4 @@
-"""Labs in notebook cells: running a cell again replaces its labs, and frees the old ones."""
+"""Labs in a notebook: running a cell again replaces its labs, and labs give way to any cell."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from rlcore.labs import follower
 from rlcore.labs.engine import Lab
 
 
@@ -19,11 +20,24 @@ class _Shown:
 _shown: list[_Shown] = []
 
 
+def _before_cell(_: object) -> None:
+    follower.cell_starts()
+
+
+def _after_cell(_: object) -> None:
+    follower.cell_ends()
+
+
 def show(lab: Lab) -> None:
     shell: Any = get_ipython()
     request = getattr(shell, "parent_header", None)
     if not request:  # no notebook, so nowhere to show it
         return
+    if _after_cell not in shell.events.callbacks["post_run_cell"]:
+        shell.events.register("pre_run_cell", _before_cell)
+        shell.events.register("post_run_cell", _after_cell)
+        if request["content"].get("silent") is False:  # The first lab is made inside a cell.
+            follower.cell_starts()
     # JupyterLab says which cell is running. Elsewhere, a cell is known by its text.
     cell = request["metadata"].get("cellId") or request["content"].get("code")
     execution = request["header"]["msg_id"]
