@@ -176,13 +176,13 @@ class _Bellman:
             v, onward = np.zeros((self.task.n_states, len(policies))), self.p[:, :-1]
             paid, weights = np.einsum("sak,sa->sk", weights, self.r), self.discount * weights
             for _ in range(50):
-                later = (onward @ v).reshape(weights.shape)
+                later = np.asarray(onward @ v).reshape(weights.shape)
                 v, before = paid + np.einsum("sak,sak->sk", weights, later), v
                 if np.array_equal(v, before):
                     return np.asarray(self.opening + self.start @ v)
 
         chain, r = self.chain(policies), (policies * self.r).sum(axis=2)
-        ends = np.ones(len(policies), dtype=bool)
+        ends: Any = np.ones(len(policies), dtype=bool)
         if self.discount == 1:
             risky = (ways_to(chain, ways_out(chain) < 0)[:-1] >= 0).reshape(r.shape)
             ends = ~risky[:, self.start > 0].any(axis=1)

@@ -81,11 +81,11 @@ def _layout(env: Any, trusted: bool) -> Layout | None:
 
     core = env.unwrapped
     if isinstance(core, FrozenLakeEnv):
-        letters, names = core.desc.astype(str), ("left", "down", "right", "up")
+        letters, names = np.asarray(core.desc).astype(str), ("left", "down", "right", "up")
         terrain = np.where(np.isin(letters, [START, GOAL, PIT]), letters, FREE)
     elif isinstance(core, CliffWalkingEnv):
         terrain, names = np.where(core._cliff, PIT, FREE), ("up", "right", "down", "left")
-        terrain.flat[[core.start_state_index, -1]] = START, GOAL
+        terrain.flat[int(core.start_state_index)], terrain[-1, -1] = START, GOAL
     else:
         return None
     renamed = any(isinstance(layer, ActionWrapper | ObservationWrapper) for layer in _layers(env))

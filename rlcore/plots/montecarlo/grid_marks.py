@@ -33,7 +33,7 @@ def _outline(text: str) -> Path:
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         return Path(glyph.vertices - np.array([middle[0], 0.365]), glyph.codes)
     # Shaping a text is slow, and digits are all equally wide, so numbers are put together here.
-    widths = np.array([{".": 0.32, "−": 0.8}.get(letter, 0.62) for letter in text])
+    widths = np.array([{".": 0.32, "−": 0.8, "+": 0.8}.get(letter, 0.62) for letter in text])
     centres = widths.cumsum() - widths / 2 - widths.sum() / 2
     glyphs: list[Any] = [_outline(letter) for letter in text]
     points = np.concatenate(

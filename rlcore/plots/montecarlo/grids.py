@@ -88,14 +88,15 @@ class GridView:
         self.states = np.flatnonzero(self.layout.places[:, 0] >= 0)
         kinds = ground[tuple(self.layout.places[self.states].T)]
         self.states = self.states[np.isin(kinds, [FREE, START])]
-        self.cells = self.layout.places[self.states] @ [ground.shape[1], 1]
+        self.cells = np.ravel_multi_index(tuple(self.layout.places[self.states].T), ground.shape)
         self.crowd = sums(self.cells, None, ground.size)
 
         self.v = None if values is None else self._values(values)
         self.policy = None if policy is None else self._policy(policy)
         self.episode = None if episode is None else _checked_episode(task, episode)
         self.v_of_cells = np.full(ground.size, np.nan) if self.v is None else self._means(self.v)
-        self.arrows = self.ties = np.zeros((ground.size, ENDS + 1))
+        self.arrows: Floats = np.zeros((ground.size, ENDS + 1))
+        self.ties: Any = np.zeros(self.arrows.shape, dtype=bool)
         if self.policy is not None:
             self.arrows = self._marks(self.policy)
             self.ties = (self._marks(self._tied(policy, self.policy)) > 0) & (self.arrows == 0)
