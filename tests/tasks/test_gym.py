@@ -45,6 +45,7 @@ def test_other_published_tables():
     assert exact.solve(made(newest("Taxi"))).start_value == pytest.approx(7.93, abs=0.005)
 
 
+@pytest.mark.full
 def test_gymnasiums_blackjack_agrees_with_our_exact_value():
     theirs, ours = made("Blackjack-v1"), Blackjack(naturals=True)
     policy = np.array([[total >= 17, total < 17] for total, _, _ in theirs.states])
