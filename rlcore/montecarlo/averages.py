@@ -1,10 +1,17 @@
-"""Averages of returns, for many states (or state–action pairs) at once. Each is called a key."""
+"""Averages of returns, for all states (or state–action pairs) of all runs at once.
+
+An entry of a table is called a key. In memory the action comes first, then the run and the state,
+since NumPy compares a few long rows much more quickly than many short ones.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints, sums
-from rlcore.tasks import Episodes
+from rlcore.montecarlo.stream import Batch
+from rlcore.tasks.episodes import Flags
 
 ENOUGH = 30  # episodes; from fewer, the spread of the returns is itself a guess
 
@@ -13,11 +20,9 @@ def check_alpha(alpha: float | None) -> float | None:
     return None if alpha is None else _checks.number("alpha", alpha, above=0, high=1)
 
 
-def first_visits(batch: Episodes, keys: Ints) -> Ints | slice:
-    """The steps at which a key comes for the first time in its episode, in order."""
-    if not batch.task.repeats or len(keys) == 0:
-        return slice(None)
-    return np.sort(np.unique(keys * len(batch) + batch.episode, return_index=True)[1])
+def add_at(table: Floats, entries: tuple[Ints, ...], amounts: Floats) -> None:
+    """table[entries] += amounts, where an entry that comes twice gains both."""
+    np.add.at(table.reshape(-1), np.ravel_multi_index(entries, table.shape), amounts)
 
 
 def move_towards(values: Floats, keys: Ints, returns: Floats, alpha: float) -> None:
@@ -34,25 +39,49 @@ def move_towards(values: Floats, keys: Ints, returns: Floats, alpha: float) -> N
 
 
 class Averages:
-    """Each key's estimate, and its standard error.
-
-    Returns within an episode are correlated, but episodes are independent. So with Y the sum of an
-    episode's returns for the key, and N their number, V = ΣY / ΣN has the variance
-    Σ (Y − V N)² / (ΣN)². Importance sampling puts its weights into Y and N.
-    """
+    """Each key's weighted average of returns, or with α, an estimate that moves towards each."""
 
     def __init__(self, size: int, alpha: float | None) -> None:
         self.size, self.alpha = size, alpha
-        self.visits, self.episodes = np.zeros((2, size), dtype=np.int64)
-        self.Y, self.N, self.YY, self.YN, self.NN, self.fading = np.zeros((6, size))
-        # Sums are taken around one of each key's first returns, to keep their precision.
-        self.centre = np.zeros(size)
+        self.visits = np.zeros(size, dtype=np.int64)
+        self.Y, self.N, self.fading = np.zeros((3, size))  # Y = Σ weight × return; N = Σ weight
 
     def add(
         self, keys: Ints, returns: Floats, episode: Ints | None, weights: Floats | None = None
     ) -> None:
         """`episode` is None if no key comes twice in one episode."""
+        visits = np.bincount(keys, minlength=self.size)
+        self.visits += visits
+        self.N += visits if weights is None else sums(keys, weights, self.size)
+        if self.alpha is None:
+            self.Y += sums(keys, returns if weights is None else weights * returns, self.size)
+        else:
+            move_towards(self.fading, keys, returns, self.alpha)
 
+    def values(self) -> Floats:
+        """0 where nothing has been seen."""
+        return self.Y / np.where(self.N > 0, self.N, 1) if self.alpha is None else self.fading
+
+    def mean(self) -> Floats:
+        """NaN where nothing has been seen."""
+        return np.where(self.N > 0, self.values(), np.nan)
+
+
+class AveragesWithErrors(Averages):
+    """Returns within an episode are correlated, but episodes are independent. So with Y the sum of
+    an episode's returns for the key, and N their number, V = ΣY / ΣN has the variance
+    Σ (Y − V N)² / (ΣN)². Importance sampling puts its weights into Y and N.
+    """
+
+    def __init__(self, size: int, alpha: float | None) -> None:
+        super().__init__(size, alpha)
+        self.episodes = np.zeros(size, dtype=np.int64)
+        # Sums are taken around one of each key's first returns, to keep their precision.
+        self.centre, self.YY, self.YN, self.NN = np.zeros((4, size))
+
+    def add(
+        self, keys: Ints, returns: Floats, episode: Ints | None, weights: Floats | None = None
+    ) -> None:
         def total(values: Floats | None = None) -> Floats:
             return sums(keys, values, self.size)
 
@@ -81,10 +110,8 @@ class Averages:
     def _shift(self) -> Floats:
         return self.Y / np.where(self.N > 0, self.N, np.nan)
 
-    def mean(self) -> Floats:
-        if self.alpha is None:
-            return np.asarray(self.centre + self._shift())
-        return np.where(self.visits > 0, self.fading, np.nan)
+    def values(self) -> Floats:
+        return super().values() + (self.centre if self.alpha is None else 0)
 
     def sem(self) -> Floats:
         shift, m = self._shift(), np.where(self.episodes >= ENOUGH, self.episodes, np.nan)
@@ -96,3 +123,117 @@ class Averages:
         left = (1 - self.alpha) ** self.visits
         variance = squares / self.N * self.alpha / (2 - self.alpha) * (1 - left**2)
         return np.asarray(np.sqrt(variance + (left * (self.centre + shift)) ** 2))
+
+
+class ActionValues:
+    """Q(s, a) for each run: (runs, states, actions)."""
+
+    def __init__(
+        self, runs: int, shape: tuple[int, ...], alpha: float | None, errors: bool
+    ) -> None:
+        self.runs, (self.n_states, self.n_actions) = runs, shape
+        size = runs * self.n_states * self.n_actions
+        self.averages = (AveragesWithErrors if errors else Averages)(size, alpha)
+
+    def average(
+        self, episodes: Batch, returns: Floats, *, visit: str, weights: Floats | None = None
+    ) -> None:
+        """Count the returns that follow the "first" visit to a pair in an episode, or "every"."""
+        S, A = episodes.states, episodes.actions
+        keys = A * (self.runs * self.n_states) + S
+        if self.runs > 1:
+            keys += episodes.run * self.n_states
+        pairs = A * self.n_states + S if self.runs > 1 and episodes.task.repeats else keys
+        width = self.n_states * self.n_actions
+        _count(self.averages, episodes, keys, returns, weights, visit, pairs, width)
+
+    def shaped(self, flat: Any) -> Any:
+        return flat.reshape(self.n_actions, self.runs, self.n_states).transpose(1, 2, 0)
+
+    @property
+    def values(self) -> Floats:
+        return np.asarray(self.shaped(self.averages.values()))
+
+    @property
+    def visits(self) -> Ints:
+        return np.asarray(self.shaped(self.averages.visits))
+
+    @property
+    def seen(self) -> Flags:
+        """Whether each state has been visited: (runs, states, 1)."""
+        return np.asarray(self.visits.any(axis=2, keepdims=True))
+
+    def mean(self) -> Floats:
+        return np.asarray(self.shaped(self.averages.mean()))
+
+
+class NoActionValues(ActionValues):
+    """For a caller who wants V alone."""
+
+    def __init__(self) -> None:
+        super().__init__(0, (0, 0), None, False)
+
+    def average(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+class StateValues:
+    """V(s) for each run: (runs, recorded states). With errors, the value of the start as well.
+
+    A first action that was forced is not the policy's, so that step says nothing of V.
+    """
+
+    def __init__(
+        self,
+        runs: int,
+        states: Ints,
+        n_states: int,
+        alpha: float | None,
+        errors: bool,
+        forced: bool,
+    ) -> None:
+        self.runs, self.forced = runs, forced
+        self.width = len(states) + 1  # The last column is a bin for returns that do not count.
+        self.column = np.full(n_states, self.width - 1)
+        self.column[states] = np.arange(len(states))
+        self.averages = (AveragesWithErrors if errors else Averages)(runs * self.width, alpha)
+        self.start = AveragesWithErrors(1, None) if errors else None
+
+    def average(
+        self, episodes: Batch, returns: Floats, *, visit: str, weights: Floats | None = None
+    ) -> None:
+        """Count the returns that follow the "first" visit to a state in an episode, or "every"."""
+        columns = self.column.take(episodes.states)
+        if self.forced:
+            columns[episodes.first_steps] = self.width - 1
+        elif self.start is not None:
+            whole = None
+            if weights is not None:
+                whole = np.ones(len(episodes))
+                whole[episodes.lengths > 0] = weights[episodes.first_steps]
+            self.start.add(np.zeros(len(episodes), np.intp), episodes.totals(returns), None, whole)
+        keys = columns + episodes.run * self.width if self.runs > 1 else columns
+        _count(self.averages, episodes, keys, returns, weights, visit, columns, self.width)
+
+    def shaped(self, flat: Any) -> Any:
+        return flat.reshape(self.runs, self.width)[:, :-1]
+
+    def mean(self) -> Floats:
+        return np.asarray(self.shaped(self.averages.mean()))
+
+
+def _count(
+    averages: Averages,
+    episodes: Batch,
+    keys: Ints,
+    returns: Floats,
+    weights: Floats | None,
+    visit: str,
+    within_run: Ints,
+    width: int,
+) -> None:
+    if visit == "first":
+        steps = episodes.firsts(within_run, width)
+        averages.add(keys[steps], returns[steps], None, None if weights is None else weights[steps])
+    else:
+        averages.add(keys, returns, episodes.episode if episodes.task.repeats else None, weights)

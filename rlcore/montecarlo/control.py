@@ -1,211 +1,188 @@
-"""Monte Carlo control: estimate q by averaging returns, and make the policy greedy for it."""
+"""Monte Carlo control: estimate q from returns, and make the policy greedy for it."""
 
-import warnings
-from dataclasses import dataclass
+import copy
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rlcore import _checks, _jobs
-from rlcore.batch import Floats, Ints
-from rlcore.montecarlo.averages import check_alpha, first_visits, move_towards
-from rlcore.montecarlo.stream import Stream
-from rlcore.tasks import Task
-from rlcore.tasks.task import check_task, checked_policy
-
-MAX_STEPS = 1000  # Control meets endless policies on its way, and must not linger over them.
-MAX_BATCH = 100_000
-SHARE = 0.03  # The default batch, as a share of the episodes so far.
+from rlcore import _checks
+from rlcore.batch import Floats
+from rlcore.labels import default_label, settable
+from rlcore.montecarlo.averages import add_at, check_alpha
+from rlcore.montecarlo.interface import BatchLearner, Knowledge, Setting
+from rlcore.montecarlo.policies import greedy
+from rlcore.montecarlo.stream import Batch
+from rlcore.tasks.task import read_policy
 
 
-def _greedy(q: Floats, offered: NDArray[np.bool_]) -> Floats:
-    scores = np.where(offered, q, -np.inf).T.copy()  # Long rows are quicker to reduce.
-    best = scores == scores.max(axis=0)
-    return np.asarray((best / best.sum(axis=0)).T)
+class Averager(BatchLearner):
+    """Control by a table Q of average returns, which starts from 0."""
 
-
-def improve(q: ArrayLike, *, epsilon: float = 0.0) -> Floats:
-    """The ε-greedy policy for q. Tied actions share equally. One whose value is NaN gets nothing,
-    unless the whole row is unknown."""
-    epsilon = _checks.number("epsilon", epsilon, 0, 1)
-    unknown = np.isnan(np.asarray(q, dtype=float))
-    values = _checks.numbers("q", np.where(unknown, 0, q))
-    if values.ndim != 2:
-        raise ValueError(f"q must have the shape (states, actions), not {values.shape}")
-    offered = ~unknown | unknown.all(axis=1, keepdims=True)
-    uniform = offered / offered.sum(axis=1, keepdims=True)
-    return np.asarray((1 - epsilon) * _greedy(values, offered) + epsilon * uniform)
-
-
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    episodes: int
-    epsilon: float
-    policy: Floats
+    predicts = False
     greedy: Floats
 
+    def __init__(self, policy: ArrayLike | None = None, alpha: float | None = None) -> None:
+        self.given, self.alpha = copy.deepcopy(policy), check_alpha(alpha)
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Learned:
-    q: Floats  # NaN for a pair that was never tried
-    visits: Ints
-    policy: Floats  # the policy followed at the end
-    greedy: Floats  # the greedy one; in a state that was never seen, the first policy
-    unfinished: int  # episodes dropped at max_steps
-    history: list[Snapshot]  # at ever wider intervals, ending with the present
-    planned: int  # the episodes asked for; in a lab, they may not all be played yet
+    def _named(self, name: str) -> str:
+        return name if self.alpha is None else f"{name}, α = {self.alpha:g}"
 
-    def __repr__(self) -> str:
-        tried = f"{np.count_nonzero(self.visits):,} state–action pairs tried"
-        return f"{self.history[-1].episodes:,} episodes, {self.unfinished:,} unfinished; {tried}"
+    def start(self, setting: Setting) -> None:
+        task, self.setting, self.discount = setting.task, setting, setting.task.discount
+        self.Q = setting.action_values(self.alpha)
+        first = task.uniform_policy() if self.given is None else read_policy(task, self.given)
+        # These are laid out in memory as Q is, which keeps the arithmetic quick.
+        self.allowed, self.uniform, self.first_policy = (
+            self.Q.shaped(np.tile(table.T, setting.runs))
+            for table in (task.allowed, task.uniform_policy(), first)
+        )
+        self.policy = self.greedy = self.first_policy
 
 
-class _Improving(Stream):
+class ExploringStarts(Averager):
+    """Control with exploring starts: each episode begins with a state and action drawn evenly from
+    all pairs, and then follows the greedy policy. At first that is `policy`, or uniform.
+
+    Q starts from 0, and is kept by Q ← Q + (G − Q) / N, where N counts the pair's returns; with
+    `alpha`, by Q ← Q + α (G − Q). An episode that is cut short counts as far as it got.
+    """
+
+    exploring_starts = True
+
+    def __init__(self, policy: ArrayLike | None = None, alpha: float | None = None) -> None:
+        super().__init__(policy, alpha)
+
+    def update(self, episodes: Batch) -> None:
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # Q(s, a) ← the average of the returns that follow each episode's first visit to (s, a)
+        self.Q.average(episodes, G, visit="first")
+        # π(s) ← argmax_a Q(s, a), in each state seen so far; tied actions share equally
+        self.policy = np.where(self.Q.seen, greedy(self.Q.values, self.allowed), self.first_policy)
+
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.policy, q=self.Q.mean(), greedy=self.policy)
+
+    @settable
+    def family(self) -> str:
+        return "exploring starts"
+
+    @default_label
+    def label(self) -> str:
+        return self._named("exploring starts")
+
+
+class OnPolicy(Averager):
+    """On-policy first-visit control: follow the ε-greedy policy for Q, and learn its values. In a
+    state not yet seen, `policy` (by default, uniform) stands in for the greedy one.
+
+    Q starts from 0, and is kept by Q ← Q + (G − Q) / N, where N counts the pair's returns; with
+    `alpha`, by Q ← Q + α (G − Q). An episode that is cut short counts as far as it got.
+    """
+
     def __init__(
         self,
-        task: Task,
-        *,
-        policy: ArrayLike | None,
-        epsilons: tuple[float, float],
-        exploring_starts: bool,
-        episodes: int,
-        alpha: float | None,
-        discount: float,
-        batch: int | None,
-        seed: int | None,
-        max_steps: int,
+        epsilon: float = 0.1,
+        final_epsilon: float | None = None,
+        alpha: float | None = None,
+        policy: ArrayLike | None = None,
     ) -> None:
-        super().__init__(task, episodes, seed, max_steps, exploring_starts=exploring_starts)
-        self.uniform = task.uniform_policy()
-        self.greedy = self.uniform.copy() if policy is None else checked_policy(task, policy)
-        self.epsilons, self.alpha = epsilons, check_alpha(alpha)
-        self.discount = _checks.number("discount", discount, 0, 1)
-        self.batch = None if batch is None else _checks.count("batch", batch, MAX_BATCH)
-        self.Q, self.N = np.zeros(task.allowed.size), np.zeros(task.allowed.size, dtype=np.int64)
-        self.sums = np.zeros(task.allowed.size)
-        self.unfinished, self.history = 0, [self._snapshot()]
+        super().__init__(policy, alpha)
+        self.epsilon = self.final_epsilon = _checks.number("epsilon", epsilon, 0, 1)
+        if final_epsilon is not None and final_epsilon != epsilon:
+            self.final_epsilon = _checks.number("final_epsilon", final_epsilon, 0, epsilon, above=0)
 
-    def _snapshot(self) -> Snapshot:
-        first, last = self.epsilons
-        epsilon = first if first == last else first * (last / first) ** (self.done / self.total)
-        # π(a | s) = ε / |A(s)|, and 1 − ε more for the greedy action
-        policy = epsilon * self.uniform + (1 - epsilon) * self.greedy
-        return Snapshot(self.done, epsilon, policy, self.greedy)
+    def start(self, setting: Setting) -> None:
+        super().start(setting)
+        self.policy = self.soften(self.greedy)
 
-    def _batch_size(self) -> int:
-        """The policy stands still during a batch. So a batch must be a small part of what an
-        estimate remembers: all episodes so far, or with a constant α, its last 1 / α returns."""
-        if self.batch:
-            return self.batch
-        size = SHARE * self.done
-        if self.alpha is not None:
-            size = min(size, 0.5 / self.alpha * self.done / max(1, self.N.max()))
-        return max(1, min(int(size), self.room()))
+    def update(self, episodes: Batch) -> None:
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # Q(s, a) ← the average of the returns that follow each episode's first visit to (s, a)
+        self.Q.average(episodes, G, visit="first")
+        # A*(s) ← argmax_a Q(s, a), in each state seen so far; tied actions share equally
+        self.greedy = np.where(self.Q.seen, greedy(self.Q.values, self.allowed), self.first_policy)
+        self.policy = self.soften(self.greedy)
 
-    def advance(self) -> None:
-        count = min(self._batch_size(), self.total - self.done)
-        batch = self.play(self._snapshot().policy, count, drop=True)
-        if batch.unfinished and not self.unfinished:
-            warnings.warn(
-                f"an episode had not ended after max_steps={self.max_steps:,} steps, or at the "
-                "environment's time limit. Such episodes are dropped, and counted in .unfinished; "
-                "if there are many, the estimates are biased",
-                stacklevel=4,
-            )
-        self.unfinished += batch.unfinished
+    def soften(self, greedy: Floats) -> Floats:
+        # π(a | s) ← ε / |A(s)|, and 1 − ε more for A*(s)
+        epsilon = self.present_epsilon()
+        return np.asarray(epsilon * self.uniform + (1 - epsilon) * greedy)
 
-        # Q(s, a) ← the average of the returns after first visits to the pair
-        pairs = batch.states * self.task.n_actions + batch.actions
-        steps = first_visits(batch, pairs)
-        pairs, returns = pairs[steps], batch.returns(self.discount)[steps]
-        self.N += np.bincount(pairs, minlength=len(self.N))
-        if self.alpha is None:
-            self.sums += np.bincount(pairs, returns, len(self.N))
-            self.Q = self.sums / np.maximum(self.N, 1)
-        else:
-            move_towards(self.Q, pairs, returns, self.alpha)
+    def present_epsilon(self) -> float | Floats:
+        if self.final_epsilon == self.epsilon:
+            return self.epsilon
+        # ε_n = ε (ε_final / ε)^(n / N), after n of the N episodes
+        share = self.setting.done[:, None, None] / self.setting.episodes
+        return np.asarray(self.epsilon * (self.final_epsilon / self.epsilon) ** share)
 
-        # π(s) ← argmax Q(s, a), in the states of these episodes
-        met = np.bincount(batch.states, minlength=self.task.n_states)[:, None] > 0
-        improved = _greedy(self.Q.reshape(self.greedy.shape), self.task.allowed)
-        self.greedy = np.where(met, improved, self.greedy)
+    def knowledge(self) -> Knowledge:
+        epsilon = float(np.max(self.present_epsilon()))
+        return Knowledge(self.policy, q=self.Q.mean(), greedy=self.greedy, epsilon=epsilon)
 
-        self.done += count
-        gap = min(0.9 * self.history[-1].episodes, self.total / 8)
-        if self.done >= self.history[-1].episodes + gap and self.done < self.total:
-            self.history.append(self._snapshot())
+    @settable
+    def family(self) -> str:
+        return "on-policy"
 
-    def result(self) -> Learned:
-        now, shape = self._snapshot(), self.greedy.shape
-        past = [snapshot for snapshot in self.history if snapshot.episodes < self.done]
-        q, visits = (
-            np.where(self.N > 0, self.Q, np.nan).reshape(shape),
-            self.N.reshape(shape).copy(),
-        )
-        return Learned(q, visits, now.policy, now.greedy, self.unfinished, [*past, now], self.total)
+    @default_label
+    def label(self) -> str:
+        decay = "" if self.final_epsilon == self.epsilon else f" → {self.final_epsilon:g}"
+        return self._named(f"on-policy, ε = {self.epsilon:g}{decay}")
 
 
-def exploring_starts(
-    task: Task,
-    policy: ArrayLike | None = None,
-    *,
-    episodes: int,
-    alpha: float | None = None,
-    discount: float = 1.0,
-    batch: int | None = None,
-    seed: int | None = 0,
-    max_steps: int = MAX_STEPS,
-) -> Learned:
-    """Monte Carlo with exploring starts, from Q = 0 and a first policy (by default, uniform).
+class OffPolicy(BatchLearner):
+    """Off-policy control by weighted importance sampling (Sutton & Barto, section 5.7): follow an
+    ε-greedy behaviour b, and learn the values of the greedy target π.
 
-    The policy improves after every `batch` episodes. 1 is the textbook's algorithm; the default
-    grows with the episodes played, and learns as well in far less time.
+    An action is greedy only once it has a value. Otherwise one that loops would stay greedy for
+    ever: each episode that ends has left π, so its loops have the weight 0. An episode that is cut
+    short teaches nothing, since every weight depends on the steps that never came.
     """
-    return _jobs.run(
-        _Improving,
-        task,
-        policy=policy,
-        epsilons=(0, 0),
-        exploring_starts=True,
-        episodes=episodes,
-        alpha=alpha,
-        discount=discount,
-        batch=batch,
-        seed=seed,
-        max_steps=max_steps,
-    )
 
+    predicts = False
 
-def on_policy(
-    task: Task,
-    policy: ArrayLike | None = None,
-    *,
-    episodes: int,
-    epsilon: float = 0.1,
-    final_epsilon: float | None = None,
-    alpha: float | None = None,
-    discount: float = 1.0,
-    batch: int | None = None,
-    seed: int | None = 0,
-    max_steps: int = MAX_STEPS,
-) -> Learned:
-    """On-policy first-visit control with ε-greedy policies. With `final_epsilon`, ε decays to it by
-    the same factor in every episode. The other options are those of `exploring_starts`."""
-    check_task(task)
-    first = _checks.number("epsilon", epsilon, 0, 1)
-    last = first
-    if final_epsilon is not None and final_epsilon != first:
-        last = _checks.number("final_epsilon", final_epsilon, above=0, high=first)
-    return _jobs.run(
-        _Improving,
-        task,
-        policy=policy,
-        epsilons=(first, last),
-        exploring_starts=False,
-        episodes=episodes,
-        alpha=alpha,
-        discount=discount,
-        batch=batch,
-        seed=seed,
-        max_steps=max_steps,
-    )
+    def __init__(self, epsilon: float = 0.1) -> None:
+        self.epsilon = _checks.number("epsilon", epsilon, above=0, high=1)
+
+    def start(self, setting: Setting) -> None:
+        self.discount, self.uniform = setting.task.discount, setting.task.uniform_policy()
+        # Q = 0, and so is C, the sum of each pair's weights; π and b start uniform
+        self.Q, self.C = np.zeros((2, setting.runs, *self.uniform.shape))
+        self.target = self.uniform + np.zeros_like(self.Q)
+        self.policy = self.target.copy()
+
+    def update(self, episodes: Batch) -> None:
+        Q, C, pi, b = self.Q, self.C, self.target, self.policy
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # Go back through each episode from its last step, with W = 1.
+        t = episodes.last_steps_of_whole
+        W = np.ones(len(t))
+        while len(t):
+            run, S, A = episodes.run[t], episodes.states[t], episodes.actions[t]
+            # C(S, A) ← C(S, A) + W
+            add_at(C, (run, S, A), W)
+            # Q(S, A) ← Q(S, A) + W / C(S, A) [G − Q(S, A)]
+            add_at(Q, (run, S, A), W / C[run, S, A] * (G[t] - Q[run, S, A]))
+            # π(S) ← argmax_a Q(S, a), among the actions with C > 0; ties share equally
+            pi[run, S] = greedy(Q[run, S], C[run, S] > 0)
+            # W ← W π(A | S) / b(A | S)
+            W = W * pi[run, S, A] / b[run, S, A]
+            # On to the step before, unless there is none or W = 0, as it is if A is not greedy.
+            going = (episodes.t[t] > 0) & (W > 0)
+            t, W = t[going] - 1, W[going]
+        # b(a | s) ← ε / |A(s)|, and 1 − ε more for the greedy action
+        self.policy = self.epsilon * self.uniform + (1 - self.epsilon) * pi
+
+    def knowledge(self) -> Knowledge:
+        q, target = np.where(self.C > 0, self.Q, np.nan), self.target.copy()
+        return Knowledge(self.policy, target, q=q, greedy=target, epsilon=self.epsilon)
+
+    @settable
+    def family(self) -> str:
+        return "off-policy"
+
+    @default_label
+    def label(self) -> str:
+        return f"off-policy, ε = {self.epsilon:g}"

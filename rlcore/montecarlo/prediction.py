@@ -1,186 +1,141 @@
 """Monte Carlo prediction: a value is the average of the returns that follow it."""
 
-from dataclasses import dataclass
-from typing import Any
+import copy
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcore import _checks, _jobs
-from rlcore.batch import Floats, Ints
-from rlcore.estimates import Estimate
-from rlcore.montecarlo.averages import Averages, check_alpha, first_visits
-from rlcore.montecarlo.stream import Stream
-from rlcore.tasks import Episodes, Task
-from rlcore.tasks.task import MAX_STEPS, checked_policy
+from rlcore import _checks
+from rlcore.batch import Floats
+from rlcore.labels import default_label, settable
+from rlcore.montecarlo.averages import check_alpha
+from rlcore.montecarlo.interface import BatchLearner, Knowledge, Setting
+from rlcore.montecarlo.policies import products_to_end
+from rlcore.montecarlo.stream import Batch
+from rlcore.tasks.task import read_policy
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
-    """Estimates are NaN where nothing was seen, and errors where fewer than 30 episodes were."""
+class Predictor(BatchLearner):
+    """Follows one policy, and keeps tables V and Q that start from 0."""
 
-    v: Floats
-    sem: Floats
-    visits: Ints  # how many returns went into v
-    q: Floats
-    q_sem: Floats
-    q_visits: Ints
-    start_value: Estimate  # the mean return of a whole episode
-    episodes: int
-    steps: int
+    target: Floats
+    _family: str
 
-    def __repr__(self) -> str:
-        seen = f"{np.count_nonzero(self.visits):,} of {len(self.v):,} states seen"
-        return f"{self.episodes:,} episodes; {seen}; the start is worth {self.start_value}"
+    def __init__(self, policy: ArrayLike, alpha: float | None = None) -> None:
+        self.given, self.alpha = copy.deepcopy(policy), check_alpha(alpha)
 
+    @settable
+    def family(self) -> str:
+        return self._family
 
-@dataclass
-class Method:
-    """How episodes become estimates."""
+    @default_label
+    def label(self) -> str:
+        return self._family + ("" if self.alpha is None else f", α = {self.alpha:g}")
 
-    task: Task
-    policy: Any
-    visit: str
-    alpha: float | None
-    discount: float
-    behaviour: Any = None  # the policy that acts, if it is not the one whose values we want
-    weighted: bool = True
+    def start(self, setting: Setting) -> None:
+        self._read_policies(setting)
+        self.discount = setting.task.discount
+        self.V, self.Q = setting.state_values(self.alpha), setting.action_values(self.alpha)
 
-    def __post_init__(self) -> None:
-        off = self.behaviour is not None
-        self.policy = checked_policy(self.task, self.policy, "target" if off else "policy")
-        _checks.one_of("visit", self.visit, ("first", "every"))
-        self.alpha = check_alpha(self.alpha)
-        self.discount = _checks.number("discount", self.discount, 0, 1)
-        _checks.flag("weighted", self.weighted)
-        self.acting = self.policy
-        if off:
-            self.acting = checked_policy(self.task, self.behaviour, "behaviour")
-            if self.alpha is not None:
-                raise ValueError(f"alpha must be None with a behaviour policy, not {self.alpha}")
-            for state, action in np.argwhere((self.policy > 0) & (self.acting == 0))[:1]:
-                raise ValueError(
-                    "behaviour must cover the target, but never takes the target's action "
-                    f"{self.task.actions[action]!r} in the state {self.task.states[state]!r}"
-                )
+    def _read_policies(self, setting: Setting) -> None:
+        self.policy = self.target = read_policy(setting.task, self.given)
 
-    def ratios(self, batch: Episodes) -> Floats | None:
-        """ρ_t = Π π(A_k | S_k) / b(A_k | S_k), from k = t to the end."""
-        if self.behaviour is None:
-            return None
-        taken = batch.states, batch.actions
-        with np.errstate(over="ignore", invalid="ignore"):
-            ratios = batch.products(self.policy[taken] / self.acting[taken])
-        if not (ratios < 1e100).all():
-            raise ValueError(
-                "behaviour must be nearer to the target: an importance ratio overflows"
-            )
-        return ratios
-
-    def add(
-        self,
-        averages: Averages,
-        batch: Episodes,
-        keys: Ints,
-        returns: Floats,
-        ratios: Floats | None,
-    ) -> None:
-        steps = first_visits(batch, keys) if self.visit == "first" else slice(None)
-        episode = batch.episode if self.visit == "every" and self.task.repeats else None
-        if ratios is not None and self.weighted:  # V = Σ ρ G / Σ ρ
-            averages.add(keys[steps], returns[steps], episode, ratios[steps])
-        elif ratios is not None:  # V = Σ ρ G / n
-            averages.add(keys[steps], (ratios * returns)[steps], episode)
-        else:  # V = Σ G / n
-            averages.add(keys[steps], returns[steps], episode)
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.policy, self.target, self.V.mean(), self.Q.mean())
 
 
-class _Predicting(Stream):
-    def __init__(self, method: Method, episodes: int, *stream: Any) -> None:
-        super().__init__(method.task, episodes, *stream)
-        self.method = method
-        # The last key of v is a bin for returns that do not count.
-        self.v = Averages(self.task.n_states + 1, method.alpha)
-        self.q = Averages(self.task.allowed.size, method.alpha)
-        self.whole = Averages(1, None)
+class FirstVisit(Predictor):
+    """First-visit prediction: follow `policy`, and estimate its values v_π and q_π.
 
-    def advance(self) -> None:
-        method, batch = self.method, self.next_batch(self.method.acting)
-        returns, ratios, states = batch.returns(method.discount), method.ratios(batch), batch.states
-        whole_ratios = later_ratios = None
-        if ratios is not None:
-            whole_ratios = np.where(
-                batch.lengths > 0, np.append(ratios, 1)[batch.ends - batch.lengths], 1
-            )
-            later_ratios = np.roll(ratios, -1)  # q(s, a) takes its first action as given
-            later_ratios[batch.ends[batch.lengths > 0] - 1] = 1
-        method.add(
-            self.q, batch, states * self.task.n_actions + batch.actions, returns, later_ratios
-        )
-        if self.exploring_starts:  # The first action was not the policy's, so it says nothing of v.
-            states = np.where(batch.t == 0, self.task.n_states, states)
-        else:
-            totals, weights = batch.totals(returns), whole_ratios
-            if weights is not None and not method.weighted:
-                totals, weights = totals * weights, None
-            self.whole.add(np.zeros(len(batch), dtype=np.intp), totals, None, weights)
-        method.add(self.v, batch, states, returns, ratios)
-        self.done = self.played
-
-    def result(self) -> Prediction:
-        v, q, shape = self.v, self.q, self.task.allowed.shape
-        return Prediction(
-            v=v.mean()[:-1],
-            sem=v.sem()[:-1],
-            visits=v.visits[:-1].copy(),
-            q=q.mean().reshape(shape),
-            q_sem=q.sem().reshape(shape),
-            q_visits=q.visits.reshape(shape).copy(),
-            start_value=Estimate(self.whole.mean().item(), self.whole.sem().item()),
-            episodes=self.done,
-            steps=self.steps,
-        )
-
-
-def predict(
-    task: Task,
-    policy: ArrayLike,
-    *,
-    episodes: int,
-    visit: str = "first",
-    alpha: float | None = None,
-    discount: float = 1.0,
-    start: int | None = None,
-    exploring_starts: bool = False,
-    seed: int | None = 0,
-    max_steps: int = MAX_STEPS,
-) -> Prediction:
-    """Estimate v_π and q_π by first-visit or every-visit Monte Carlo.
-
-    `alpha` is a constant step size, applied in episode order from V = 0; None gives sample
-    averages. `start` is a state's index, in place of the task's own start. With `exploring_starts`,
-    each episode starts from a random state and action.
+    An average is kept by V ← V + (G − V) / N, where N counts its returns. With `alpha` it is
+    V ← V + α (G − V) instead, from V = 0.
     """
-    method = Method(task, policy, visit, alpha, discount)
-    return _jobs.run(_Predicting, method, episodes, seed, max_steps, start, exploring_starts)
+
+    _family = "first-visit"
+
+    def update(self, episodes: Batch) -> None:
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # V(s) ← the average of the returns G_t that follow each episode's first visit to s
+        self.V.average(episodes, G, visit="first")
+        # Q(s, a) ← the same, for each episode's first visit to the pair (s, a)
+        self.Q.average(episodes, G, visit="first")
 
 
-def off_policy(
-    task: Task,
-    target: ArrayLike,
-    behaviour: ArrayLike,
-    *,
-    episodes: int,
-    weighted: bool = True,
-    visit: str = "first",
-    discount: float = 1.0,
-    start: int | None = None,
-    seed: int | None = 0,
-    max_steps: int = MAX_STEPS,
-) -> Prediction:
-    """Estimate the target's values from the behaviour's episodes, by weighted or ordinary
-    importance sampling. Where ratios vary wildly, the errors are themselves unreliable, and mostly
-    too small."""
-    acting = checked_policy(task, behaviour, "behaviour")
-    method = Method(task, target, visit, None, discount, acting, weighted)
-    return _jobs.run(_Predicting, method, episodes, seed, max_steps, start)
+class EveryVisit(Predictor):
+    """Every-visit prediction: follow `policy`, and estimate its values v_π and q_π.
+
+    An average is kept by V ← V + (G − V) / N, where N counts its returns. With `alpha` it is
+    V ← V + α (G − V) instead, from V = 0, for the steps in the order in which they were taken.
+    """
+
+    _family = "every-visit"
+
+    def update(self, episodes: Batch) -> None:
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # V(s) ← the average of the returns G_t that follow every visit to s
+        self.V.average(episodes, G, visit="every")
+        # Q(s, a) ← the same, for every visit to the pair (s, a)
+        self.Q.average(episodes, G, visit="every")
+
+
+class _Importance(Predictor):
+    def __init__(self, target: ArrayLike, behaviour: ArrayLike, visit: str = "first") -> None:
+        super().__init__(target)
+        self.acting = copy.deepcopy(behaviour)
+        self.visit = _checks.one_of("visit", visit, ("first", "every"))
+
+    @default_label
+    def label(self) -> str:
+        return self._family + (", every visit" if self.visit == "every" else "")
+
+    def _read_policies(self, setting: Setting) -> None:
+        task = setting.task
+        self.target = read_policy(task, self.given, "target")
+        self.policy = self.behaviour = read_policy(task, self.acting, "behaviour")
+        for state, action in np.argwhere((self.target > 0) & (self.behaviour == 0))[:1]:
+            raise ValueError(
+                "behaviour must cover the target, but never takes the target's action "
+                f"{task.actions[action]!r} in the state {task.states[state]!r}"
+            )
+
+
+class OrdinaryImportance(_Importance):
+    """Ordinary importance sampling: follow `behaviour`, b, and estimate the values of `target`, π.
+
+    Sums run over each episode's first visit to a state or pair, or with visit="every" over all.
+    """
+
+    _family = "ordinary importance sampling"
+
+    def update(self, episodes: Batch) -> None:
+        S, A = episodes.states, episodes.actions
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # ρ_t = Π π(A_k | S_k) / b(A_k | S_k), for k from t to the episode's end
+        rho, next_rho = products_to_end(episodes, self.target[S, A] / self.behaviour[S, A])
+        # V(s) = Σ ρ_t G_t / n, over the n visits to s
+        self.V.average(episodes, rho * G, visit=self.visit)
+        # Q(s, a) = Σ ρ_{t+1} G_t / n, over the n visits to (s, a): A_t is given, so has no ratio
+        self.Q.average(episodes, next_rho * G, visit=self.visit)
+
+
+class WeightedImportance(_Importance):
+    """Weighted importance sampling: follow `behaviour`, b, and estimate the values of `target`, π.
+
+    Sums run over each episode's first visit to a state or pair, or with visit="every" over all.
+    """
+
+    _family = "weighted importance sampling"
+
+    def update(self, episodes: Batch) -> None:
+        S, A = episodes.states, episodes.actions
+        # G_t = R_{t+1} + γ G_{t+1}
+        G = episodes.returns(self.discount)
+        # ρ_t = Π π(A_k | S_k) / b(A_k | S_k), for k from t to the episode's end
+        rho, next_rho = products_to_end(episodes, self.target[S, A] / self.behaviour[S, A])
+        # V(s) = Σ ρ_t G_t / Σ ρ_t, over the visits to s; it is unknown while Σ ρ_t = 0
+        self.V.average(episodes, G, visit=self.visit, weights=rho)
+        # Q(s, a) = Σ ρ_{t+1} G_t / Σ ρ_{t+1}, over the visits to (s, a): A_t is given
+        self.Q.average(episodes, G, visit=self.visit, weights=next_rho)

@@ -1,103 +1,209 @@
 """Episodes arrive in batches of a bounded size, so memory does not grow with their number."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcore import _checks, _jobs
-from rlcore.batch import Floats, generator
+from rlcore import _checks, _progress
+from rlcore._reuse import reusable
+from rlcore.batch import Floats, Ints, generator
 from rlcore.tasks import Episodes, Task
-from rlcore.tasks.task import MAX_STEPS, STEP_LIMIT, check_task, checked_policy
+from rlcore.tasks.sampling import play_runs, plays_runs
+from rlcore.tasks.task import (
+    DEFAULT_MAX_STEPS,
+    STEP_LIMIT,
+    Starts,
+    check_task,
+    checked_policy,
+    checked_start,
+)
 
 MAX_EPISODES = 1_000_000_000
-BATCH_EPISODES, BATCH_STEPS = 10_000, 100_000
+BATCH_EPISODES, BATCH_STEPS = 16_000, 100_000
 MAX_KEPT_STEPS = 50_000_000
+MAX_SCRATCH = 4_000_000  # entries of a table that is quicker than sorting
 
 
-class Stream:
-    """The common part of every Monte Carlo job. With the same seed, jobs that follow a fixed
-    policy all see the same episodes."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Batch(Episodes):
+    """The episodes of one update: those of the first run, then those of the second, and so on."""
 
-    unit = "episode"
+    counts: Ints  # how many each run has
 
-    def __init__(
-        self,
-        task: Task,
-        episodes: int,
-        seed: int | None,
-        max_steps: int,
-        start: int | None = None,
-        exploring_starts: bool = False,
-    ) -> None:
-        check_task(task)
-        self.task, self.rng = task, generator(seed)
-        self.done, self.total = 0, _checks.count("episodes", episodes, MAX_EPISODES)
-        self.max_steps = _checks.count("max_steps", max_steps, STEP_LIMIT)
-        self.exploring_starts = _checks.flag("exploring_starts", exploring_starts)
-        self.start = start
-        if start is not None:
-            self.start = _checks.count("start, from task.state(…),", start, task.n_states - 1, 0)
-            if exploring_starts:
-                raise ValueError(f"start must be None with exploring starts, not {start}")
-        self.played = self.steps = 0
+    @cached_property
+    def run_steps(self) -> Ints:
+        """How many steps each run has."""
+        ends = np.concatenate([[0], self.ends]).take(self.counts.cumsum())
+        ends[1:] -= ends[:-1].copy()
+        return ends
 
-    def room(self) -> int:
-        """How many episodes fit in a batch. Batches start small, while lengths are unknown."""
-        by_steps = BATCH_STEPS * self.played // max(self.steps, 1)
-        return max(1, min(BATCH_EPISODES, 7 * self.played, by_steps))
+    @cached_property
+    def run(self) -> Ints:
+        """The run that each step belongs to."""
+        return np.arange(len(self.counts)).repeat(self.run_steps)
 
-    def play(self, policy: Floats, count: int, drop: bool = False) -> Episodes:
-        starts: Any = None if self.start is None else (np.full(count, self.start), None)
+    @property
+    def last_steps_of_whole(self) -> Ints:
+        """The last step of each episode that was not cut short."""
+        return self.last_steps if self.cut is None else self.last_steps[~self.cut[self.lengths > 0]]
+
+    def split(self, count: int) -> "tuple[Batch, Batch | None]":
+        """The first so many episodes of a single run's whole ones, and any that are left."""
+        if count >= len(self):
+            return self, None
+        at, steps = self.ends[count - 1], (self.states, self.actions, self.rewards)
+        head, rest = (
+            Batch(
+                self.task,
+                *(column[s] for column in steps),
+                self.lengths[e],
+                self.opening[e],
+                counts=np.array([n]),
+            )
+            for s, e, n in [
+                (slice(at), slice(count), count),
+                (slice(at, None), slice(count, None), len(self) - count),
+            ]
+        )
+        return head, rest
+
+    def firsts(self, keys: Ints, width: int) -> Ints | slice:
+        """The steps at which a key, from 0 to width − 1, comes first in its episode, in order."""
+        if not self.task.repeats:
+            return slice(None)
+        codes = self.episode * width + keys
+        if len(self) * width > MAX_SCRATCH:
+            return np.sort(np.unique(codes, return_index=True)[1])
+        steps, first = np.arange(len(codes)), np.empty(len(self) * width, dtype=np.intp)
+        first[codes] = len(codes)
+        np.minimum.at(first, codes, steps)
+        return (first.take(codes) == steps).nonzero()[0]
+
+    def earned(self, discount: float) -> Floats:
+        """The sum of each run's returns, G_0."""
+        rewards, totals = self.rewards, np.zeros(len(self.counts))
+        if discount < 1:
+            rewards = rewards * (discount ** np.arange(self.lengths.max(initial=0))).take(self.t)
+        for amounts, sizes in (rewards, self.run_steps), (self.opening, self.counts):
+            some = sizes.nonzero()[0]
+            totals[some] += np.add.reduceat(amounts, (sizes.cumsum() - sizes).take(some))
+        return totals
+
+
+@dataclass
+class Source:
+    """Where a call's episodes come from: the task, how they start, and when they are cut."""
+
+    task: Task
+    max_steps: int
+    keep_cut: bool = False
+    exploring_starts: bool = False
+    start: int | None = None
+    action: int | None = None
+
+    def __post_init__(self) -> None:
+        check_task(self.task)
+        self.max_steps = _checks.count("max_steps", self.max_steps, STEP_LIMIT)
+        self.exploring_starts = _checks.flag("exploring_starts", self.exploring_starts)
+        # A user's own `play` leaves cut episodes out, and does not say where they stood.
+        self.in_order = not self.keep_cut or plays_runs(self.task)
+        self.pairs = self.task.allowed.nonzero()
+        if self.start is not None:
+            names = "start", "action"
+            self.start, self.action = checked_start(self.task, self.start, self.action, names)
+            if self.exploring_starts:
+                raise ValueError(f"start must be None with exploring starts, not {self.start}")
+        elif self.action is not None:
+            raise ValueError(f"action={self.action!r} needs a start: the state to take it in")
+
+    def play(self, policies: Floats, counts: Ints, rng: np.random.Generator) -> Batch:
+        """counts[i] episodes for run i. `policies` is one for each run, or one for all."""
+        total, shared = int(counts.sum()), policies.ndim == 2
+        asked = (policies[None], np.array([total])) if shared else (policies, counts)
+        first = self._starts(total, rng)
+        played, got = play_runs(self.task, *asked, rng, self.max_steps, first, self.keep_cut)
+        columns = played.states, played.actions, played.rewards, played.lengths, played.opening
+        got = got if len(got) == len(counts) else counts
+        return Batch(self.task, *columns, played.unfinished, played.cut, counts=got)
+
+    def stream(self, policy: Floats, episodes: int, rng: np.random.Generator) -> Iterator[Batch]:
+        """One run of a fixed policy. With the same seed, every caller sees the same episodes."""
+        played = steps = 0
+        while played < episodes:
+            batch = self.play(policy, np.array([min(room(played, steps), episodes - played)]), rng)
+            played, steps = played + len(batch), steps + len(batch.states)
+            yield batch
+
+    def _starts(self, count: int, rng: np.random.Generator) -> Starts | None:
         if self.exploring_starts:
-            pairs = np.flatnonzero(self.task.allowed)
-            drawn = pairs.take(self.rng.integers(len(pairs), size=count))
-            starts = np.divmod(drawn, self.task.n_actions)
-        batch = self.task.play(policy, count, self.rng, self.max_steps, first=starts, drop=drop)
-        self.played += count
-        self.steps += len(batch.states) + batch.unfinished * self.max_steps
-        return batch
-
-    def next_batch(self, policy: Floats) -> Episodes:
-        return self.play(policy, min(self.room(), self.total - self.played))
+            states, actions = self.pairs
+            drawn = (rng.random(count) * len(states)).astype(np.intp)
+            return states.take(drawn), actions.take(drawn)
+        if self.start is None:
+            return None
+        chosen = None if self.action is None else np.full(count, self.action)
+        return np.full(count, self.start), chosen
 
 
-class _Sampling(Stream):
-    def __init__(
-        self,
-        task: Task,
-        policy: Floats,
-        episodes: int,
-        seed: int | None,
-        max_steps: int,
-        start: int | None,
-    ) -> None:
-        super().__init__(task, episodes, seed, max_steps, start)
-        _checks.at_most("episodes, when all are kept,", self.total, MAX_KEPT_STEPS)
-        self.policy = policy
-        self.batches: list[Episodes] = []
+class Tally:
+    """How far each run has got."""
 
-    def advance(self) -> None:
-        self.batches.append(self.next_batch(self.policy))
-        self.done = self.played
-        if self.played >= 50:
-            expected = self.total * self.steps // self.played
-            _checks.at_most("episodes × their mean length", expected, MAX_KEPT_STEPS)
-
-    def result(self) -> Episodes:
-        return Episodes.joined(self.batches)
+    def __init__(self, runs: int) -> None:
+        self.done = np.zeros(runs, dtype=np.intp)  # episodes
+        self.scored = np.zeros(runs, dtype=np.intp)  # those whose return is known
+        self.earned = np.zeros(runs)  # the sum of those returns
+        self.unfinished = 0
 
 
+def room(played: Any, steps: Any, scale: float = 1) -> Any:
+    """How many episodes fit in a batch, to judge by those played. It starts small, while their
+    lengths are unknown."""
+    fitting = np.minimum(BATCH_EPISODES, BATCH_STEPS * played // (steps + 1))
+    return np.maximum(1, np.minimum(7 * played, (scale * fitting).astype(np.intp)))
+
+
+def checkpoints(episodes: int, batch: int = 1) -> Ints:
+    """Where to pause and take notes: often at first, then evenly, and never inside a batch."""
+    marks = [0]
+    while marks[-1] < episodes:
+        gap = max(1, min(0.7 * marks[-1], episodes / 16))
+        marks.append(min(episodes, marks[-1] + batch * int(np.ceil(gap / batch))))
+    if len(marks) > 2 and 4 * (marks[-1] - marks[-2]) < marks[-2] - marks[-3]:
+        del marks[-2]  # A sliver at the end would make a noisy last point.
+    return np.array(marks[1:])
+
+
+@reusable
 def sample(
     task: Task,
     policy: ArrayLike,
     *,
     episodes: int,
     start: int | None = None,
+    action: int | None = None,
+    exploring_starts: bool = False,
     seed: int | None = 0,
-    max_steps: int = MAX_STEPS,
+    max_steps: int = DEFAULT_MAX_STEPS,
 ) -> Episodes:
     """Episodes to look at: the very ones that `predict` and `gradient` learn from with this seed.
-    `start` is a state's index, in place of the task's own start."""
-    checked = checked_policy(task, policy)
-    return _jobs.run(_Sampling, task, checked, episodes, seed, max_steps, start)
+
+    `start` is a state's index, in place of the task's own start, and `action` that of the first
+    action there. With `exploring_starts`, each episode starts from a random state and action.
+    """
+    followed, rng = checked_policy(task, policy), generator(seed)
+    source = Source(task, max_steps, False, exploring_starts, start, action)
+    total = _checks.count("episodes", episodes, MAX_KEPT_STEPS)
+    batches, played, steps = [], 0, 0
+    with _progress.progress(total, "episode") as report:
+        for batch in source.stream(followed, total, rng):
+            batches.append(batch)
+            played, steps = played + len(batch), steps + len(batch.states)
+            if played >= 50:
+                expected = total * steps // played
+                _checks.at_most("episodes × their mean length", expected, MAX_KEPT_STEPS)
+            report(played)
+    return Episodes.joined(batches)

@@ -1,22 +1,26 @@
-"""A batch of whole episodes, kept end to end in flat arrays."""
+"""Episodes, kept end to end in flat arrays."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from numbers import Integral
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
 
+Flags = NDArray[np.bool_]
 Episode = list[tuple[int, int, float]]  # (S_t, A_t, R_{t+1}) for t = 0 … T − 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Episodes:
-    """`episodes[i]` is a list of (S_t, A_t, R_{t+1}); `table()` shows them all, with returns."""
+    """`episodes[i]` is a list of (S_t, A_t, R_{t+1}), and `episodes[:2]` are the first two.
+    `table()` shows them all, with returns."""
 
     task: Any
     states: Ints  # a number for each step
@@ -25,6 +29,17 @@ class Episodes:
     lengths: Ints  # a number for each episode
     opening: Floats  # the reward of an episode that was settled before any step, else 0
     unfinished: int = 0  # episodes that were cut short, and are left out
+    cut: Flags | None = None  # which were cut short, and are kept as far as they got; None if none
+
+    @classmethod
+    def of(
+        cls, task: Any, episodes: Sequence[Episode], opening: Floats, cut: Flags | None = None
+    ) -> "Episodes":
+        steps = [step for episode in episodes for step in episode]
+        S, A, R = zip(*steps, strict=True) if steps else ((), (), ())
+        lengths = np.array([len(episode) for episode in episodes], np.intp)
+        columns = np.array(S, np.intp), np.array(A, np.intp), np.array(R, float)
+        return cls(task, *columns, lengths, opening, cut=cut)
 
     @classmethod
     def joined(cls, parts: Sequence["Episodes"]) -> "Episodes":
@@ -35,6 +50,15 @@ class Episodes:
     @cached_property
     def ends(self) -> Ints:
         return np.cumsum(self.lengths)
+
+    @cached_property
+    def first_steps(self) -> Ints:
+        """Of the episodes that have any."""
+        return (self.ends - self.lengths)[self.lengths > 0]
+
+    @cached_property
+    def last_steps(self) -> Ints:
+        return self.ends[self.lengths > 0] - 1
 
     @cached_property
     def episode(self) -> Ints:
@@ -48,10 +72,10 @@ class Episodes:
     def returns(self, discount: float = 1.0) -> Floats:
         """G_t = R_{t+1} + γ G_{t+1}, at each step."""
         discount = _checks.number("discount", discount, 0, 1)
-        played = self.lengths[self.lengths > 0]
-        last = self.rewards[np.cumsum(played) - 1]
+        last = self.rewards.take(self.last_steps)
         if discount == 1 and np.count_nonzero(last) == np.count_nonzero(self.rewards):
-            return np.repeat(last, played)  # Only the last step pays, as in blackjack.
+            # Only the last step pays, as in blackjack.
+            return last.repeat(self.lengths[self.lengths > 0])
         returns = self.rewards.copy()
         for steps, reach in self._doubling():
             returns[steps] += discount**reach * returns[steps + reach]
@@ -76,8 +100,8 @@ class Episodes:
 
     def totals(self, per_step: Floats) -> Floats:
         """Each episode's whole return, given `returns()`."""
-        totals, played = self.opening.copy(), self.lengths > 0
-        totals[played] += per_step[(self.ends - self.lengths)[played]]
+        totals = self.opening.copy()
+        totals[self.lengths > 0] += per_step.take(self.first_steps)
         return totals
 
     def table(self, discount: float = 1.0, *, names: bool = True) -> pd.DataFrame:
@@ -94,10 +118,30 @@ class Episodes:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def __getitem__(self, index: int) -> Episode:
-        own = slice(self.ends[index] - self.lengths[index], self.ends[index])
-        columns = (array[own].tolist() for array in (self.states, self.actions, self.rewards))
-        return list(zip(*columns, strict=True))
+    def __iter__(self) -> Iterator[Episode]:
+        end = 0
+        for length in self.lengths.tolist():
+            yield self._steps(end, end := end + length)
+
+    @overload
+    def __getitem__(self, index: int) -> Episode: ...
+    @overload
+    def __getitem__(self, index: slice | Ints | Flags) -> "Episodes": ...
+    def __getitem__(self, index: Any) -> "Episode | Episodes":
+        if isinstance(index, Integral):
+            if not -len(self) <= (number := int(index)) < len(self):
+                raise IndexError(f"there is no episode {number} among {len(self):,} episodes")
+            return self._steps(self.ends[number] - self.lengths[number], self.ends[number])
+        allowed = "a whole number, a slice or an array; .table() has the columns"
+        _checks.instance("an index of episodes", index, (slice, list, np.ndarray), allowed)
+        lengths, cut = self.lengths[index], None if self.cut is None else self.cut[index]
+        steps = np.arange(lengths.sum()) + np.repeat(self.ends[index] - lengths.cumsum(), lengths)
+        columns = self.states[steps], self.actions[steps], self.rewards[steps]
+        return Episodes(self.task, *columns, lengths, self.opening[index], cut=cut)
+
+    def _steps(self, start: int, end: int) -> Episode:
+        S, A, R = self.states[start:end], self.actions[start:end], self.rewards[start:end]
+        return list(zip(S.tolist(), A.tolist(), R.tolist(), strict=True))
 
     def __repr__(self) -> str:
         return f"{len(self):,} episodes, with {len(self.states):,} steps in all"

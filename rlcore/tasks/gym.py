@@ -15,18 +15,9 @@ from rlcore import _checks
 from rlcore.batch import Floats, Ints
 from rlcore.tasks.episodes import Episodes
 from rlcore.tasks.maps import FREE, GOAL, MOVES, PIT, START, Landing, Layout
+from rlcore.tasks.sampling import SampledTask, endless, follow
 from rlcore.tasks.tabular import TabularTask
-from rlcore.tasks.task import (
-    CUT,
-    END,
-    MAX_PAIRS,
-    EndlessError,
-    Model,
-    Task,
-    endless,
-    follow,
-    thresholds,
-)
+from rlcore.tasks.task import CUT, END, MAX_PAIRS, EndlessError, Model, Starts, Task
 
 # These change neither the states, the actions nor the rewards.
 _HARMLESS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"}
@@ -200,7 +191,7 @@ def _table_is_whole_truth(env: Any) -> bool:
     )
 
 
-class SteppedTask(Task):
+class SteppedTask(SampledTask):
     """An environment that can only be reset and stepped."""
 
     def __init__(self, env: Any, states: tuple[Any, ...], actions: tuple[Any, ...]) -> None:
@@ -248,44 +239,34 @@ class SteppedTask(Task):
             raise ValueError(f"the environment's rewards must be finite, not {reward}")
         return after, float(reward)
 
-    def play(
+    def play_runs(
         self,
-        policy: Floats,
-        count: int,
+        policies: Floats,
+        counts: Ints,
         rng: np.random.Generator,
         max_steps: int,
-        *,
-        first: tuple[Ints, Ints | None] | None = None,
-        drop: bool = False,
+        first: Starts | None,
+        keep_cut: bool,
     ) -> Episodes:
         if first is not None:
             raise ValueError(
                 "task must be able to start in any state, for exploring starts or a given start, "
                 "but this environment can only be reset and stepped. mc.on_policy works"
             )
+        episodes, cut = [], []
         with self._borrowed() as env:
             env.reset(seed=int(rng.integers(2**32)))
-            limits, kept = thresholds(policy), []
-            for _ in range(count):
+            step = partial(self._step, env)
+            for run in np.repeat(np.arange(len(counts)), counts).tolist():
                 start = self.state(env.reset()[0])
-                steps, state = follow(partial(self._step, env), limits, rng, start, None, max_steps)
-                if state == END:
-                    kept.append(steps)
-                elif state == CUT and not drop:
+                steps, state = follow(step, policies[run], rng, start, None, max_steps)
+                if state == CUT and not keep_cut:
                     raise EndlessError(
                         f"the environment's time limit cut an episode after {len(steps):,} steps. "
                         "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
                     )
-                elif not drop:
+                if state != END and not keep_cut:
                     raise endless(self, state, max_steps)
-        S, A, R = np.reshape([step for steps in kept for step in steps], (-1, 3)).T
-        lengths = np.array([len(steps) for steps in kept], dtype=np.intp)
-        return Episodes(
-            self,
-            S.astype(np.intp),
-            A.astype(np.intp),
-            R,
-            lengths,
-            np.zeros(len(kept)),
-            count - len(kept),
-        )
+                episodes.append(steps)
+                cut.append(state != END)
+        return Episodes.of(self, episodes, np.zeros(len(cut)), np.array(cut) if any(cut) else None)

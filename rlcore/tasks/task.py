@@ -1,13 +1,13 @@
 """What every episodic task offers: names, policies, and episodes to sample."""
 
 from abc import ABC, abstractmethod
-from bisect import bisect_right
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rlcore import _checks
@@ -16,9 +16,11 @@ from rlcore.tasks.episodes import Episode, Episodes
 
 END = -1  # the next state, when the episode is over
 CUT = -2  # the next state, when a time limit has stopped it
-MAX_STEPS = 100_000  # the default for one episode
+DEFAULT_MAX_STEPS = 100_000  # of one episode
 STEP_LIMIT = 10_000_000  # and the most that can be asked for
 MAX_PAIRS = 2_000_000
+
+Starts = tuple[Ints, Ints | None]  # each episode's first state, and perhaps its first action
 
 
 class EndlessError(ValueError):
@@ -38,17 +40,12 @@ class Model:
     reward: Floats
 
 
-class Task(ABC):
-    """A finite episodic task. It never changes once it is made.
-
-    A policy is an array (states, actions) of probabilities.
-    """
+class Outline:
+    """A task without its rules: all that a learner may know beforehand."""
 
     states: Sequence[Hashable]
     actions: Sequence[Hashable]
     allowed: NDArray[np.bool_]  # (states, actions): the actions that each state has
-    repeats = True  # whether a state can come twice in one episode
-    places: Any = None  # where its states lie on a map, if they do: see `plots.grid`
 
     @property
     def n_states(self) -> int:
@@ -57,25 +54,6 @@ class Task(ABC):
     @property
     def n_actions(self) -> int:
         return len(self.actions)
-
-    @property
-    @abstractmethod
-    def model(self) -> Model:
-        """The rules. Only `rlcore.exact` may look at them."""
-
-    @abstractmethod
-    def play(
-        self,
-        policy: Floats,
-        count: int,
-        rng: np.random.Generator,
-        max_steps: int,
-        *,
-        first: tuple[Ints, Ints | None] | None = None,
-        drop: bool = False,
-    ) -> Episodes:
-        """Sample episodes. `first` gives their first states, and perhaps their first actions.
-        One that is cut short raises `EndlessError`, or with `drop` is left out and counted."""
 
     @cached_property
     def _index(self) -> dict[Hashable, int]:
@@ -93,21 +71,52 @@ class Task(ABC):
     def uniform_policy(self) -> Floats:
         return np.asarray(self.allowed / self.allowed.sum(axis=1, keepdims=True))
 
+
+class Task(Outline, ABC):
+    """A finite episodic task. It never changes once it is made.
+
+    A policy is an array (states, actions) of probabilities.
+    """
+
+    repeats = True  # whether a state can come twice in one episode
+    places: Any = None  # where its states lie on a map, if they do: see `plots.grid`
+
+    @property
+    @abstractmethod
+    def model(self) -> Model:
+        """The rules. Only `rlcore.exact` may look at them."""
+
+    @abstractmethod
+    def play(
+        self,
+        policy: Floats,
+        count: int,
+        rng: np.random.Generator,
+        max_steps: int,
+        *,
+        first: Starts | None = None,
+        drop: bool = False,
+    ) -> Episodes:
+        """Sample episodes. `first` gives their first states, and perhaps their first actions.
+        One that is cut short raises `EndlessError`, or with `drop` is left out and counted."""
+
     def episode(
         self,
         policy: ArrayLike,
         rng: np.random.Generator | int | None = None,
         *,
-        first: tuple[int, int] | None = None,
-        max_steps: int = MAX_STEPS,
+        first: tuple[int, int | None] | None = None,
+        max_steps: int = DEFAULT_MAX_STEPS,
     ) -> Episode:
-        """One episode, as a list of (S_t, A_t, R_{t+1}). `first` fixes (S_0, A_0)."""
+        """One episode, as a list of (S_t, A_t, R_{t+1}). `first` fixes (S_0, A_0), or with
+        (S_0, None) the state alone."""
         rng = rng if isinstance(rng, np.random.Generator) else generator(rng)
         max_steps, pair = _checks.count("max_steps", max_steps, STEP_LIMIT), None
         if first is not None:
-            state = _checks.count("first[0]", first[0], self.n_states - 1, low=0)
-            offered = np.flatnonzero(self.allowed[state]).tolist()
-            pair = np.array([state]), np.array([_checks.one_of("first[1]", int(first[1]), offered)])
+            if not hasattr(first, "__len__") or len(first) != 2:
+                raise TypeError(f"first must be a pair (state, action), not {_checks.brief(first)}")
+            state, action = checked_start(self, *first, names=("first[0]", "first[1]"))
+            pair = np.array([state]), None if action is None else np.array([action])
         return self.play(checked_policy(self, policy), 1, rng, max_steps, first=pair)[0]
 
     def __repr__(self) -> str:
@@ -119,21 +128,46 @@ def check_task(task: object) -> None:
     _checks.instance("task", task, Task, allowed)
 
 
+def checked_start(
+    task: Task, state: Any, action: Any, names: tuple[str, str]
+) -> tuple[int, int | None]:
+    state = _checks.count(f"{names[0]}, from task.state(…),", state, task.n_states - 1, low=0)
+    if action is None:
+        return state, None
+    offered = {int(a): task.actions[a] for a in np.flatnonzero(task.allowed[state])}
+    if not isinstance(action, Hashable) or action not in offered:
+        raise ValueError(
+            f"{names[1]} must be the number of one of the state's actions, "
+            f"{_checks.brief(offered)}, not {_checks.brief(action)}"
+        )
+    return state, int(action)
+
+
 def checked_policy(task: Task, policy: ArrayLike, name: str = "policy") -> Floats:
     check_task(task)
-    if np.ndim(array := _checks.numbers(name, policy)) != 2 or array.shape != task.allowed.shape:
+    return read_policy(task, policy, name)
+
+
+def read_policy(task: Outline, policy: ArrayLike, name: str = "policy") -> Floats:
+    """A fresh array of probabilities. A DataFrame is read by its labels."""
+    array = _checks.numbers(name, policy)
+    if array.shape != task.allowed.shape:
         raise ValueError(
             f"{name} must have the shape (states, actions) = {task.allowed.shape}, "
             f"not {array.shape}"
         )
-    totals = array.sum(axis=1)
+    if isinstance(policy, pd.DataFrame):
+        rows = _positions(policy.index, task.states, f"the rows of {name}", "states")
+        columns = _positions(policy.columns, task.actions, f"the columns of {name}", "actions")
+        array = array[np.ix_(rows, columns)]
+    totals = array.dot(np.ones(task.n_actions))
     for rule, broken in [
-        ("hold no negative probability", (array < 0).any(axis=1)),
+        ("hold no negative probability", array < 0),
         ("sum to 1", abs(totals - 1) > 1e-6),
-        ("give 0 to an action that the state lacks", ((array > 0) & ~task.allowed).any(axis=1)),
+        ("give 0 to an action that the state lacks", (array > 0) & ~task.allowed),
     ]:
-        if broken.any():
-            row = int(broken.argmax())
+        if np.count_nonzero(broken):
+            row = int(np.argwhere(broken)[0, 0])
             raise ValueError(
                 f"each row of {name} must {rule}, but row {row}, for the state "
                 f"{task.states[row]!r}, is {_checks.brief(array[row].tolist())}"
@@ -141,35 +175,26 @@ def checked_policy(task: Task, policy: ArrayLike, name: str = "policy") -> Float
     return np.asarray(array / totals[:, None])
 
 
-def thresholds(policy: Floats) -> Floats:
-    """The action is the number of these that a uniform draw reaches."""
-    totals = policy.cumsum(axis=1)
-    return np.asarray(totals[:, :-1] / totals[:, -1:])
-
-
-def follow(
-    step: Callable[[int, int], tuple[int, float]],
-    limits: Floats,
-    rng: np.random.Generator,
-    state: int,
-    action: int | None,
-    max_steps: int,
-) -> tuple[Episode, int]:
-    """Play on in plain Python, which beats NumPy when few episodes are left. Returns the steps,
-    and the state after them: END, unless the episode was cut short."""
-    steps: Episode = []
-    while state >= 0 and len(steps) < max_steps:
-        if steps or action is None:
-            action = bisect_right(limits[state].tolist(), rng.random())
-        after, reward = step(state, action)
-        steps.append((state, action, reward))
-        state = after
-    return steps, state
-
-
-def endless(task: Task, state: int, max_steps: int) -> EndlessError:
-    return EndlessError(
-        f"an episode had not ended after max_steps={max_steps:,} steps, and was in the state "
-        f"{task.states[state]!r}. Monte Carlo needs whole episodes: use a policy that ends them, "
-        "or raise max_steps"
+def _positions(labels: pd.Index, names: Sequence[Hashable], what: str, kind: str) -> list[int]:
+    """Where each name is among the labels. The labels may also be the names' numbers."""
+    numbers = range(len(names))
+    if isinstance(labels, pd.RangeIndex) and list(labels) == list(numbers):  # It has no labels.
+        return list(numbers)
+    for wanted, given in [
+        (names, list(labels)),
+        (list(map(_tidy, names)), list(map(_tidy, labels))),
+        (numbers, list(labels)),
+    ]:
+        place = {label: index for index, label in enumerate(given)}
+        if len(place) == len(names) and set(place) == set(wanted):
+            return [place[name] for name in wanted]
+    known = set(map(_tidy, names))
+    strays = [label for label in labels if _tidy(label) not in known] or list(labels)
+    raise ValueError(
+        f"{what} must be labelled with the task's {kind}, {_checks.brief(list(names))}, once "
+        f"each, not with {_checks.brief(strays)}. To go by position, pass its .to_numpy()"
     )
+
+
+def _tidy(label: Any) -> str:
+    return " ".join(str(label).split()).casefold()

@@ -78,7 +78,7 @@ def test_a_wrapped_environment_is_stepped_and_a_cut_episode_never_counts():
     assert mc.predict(doubled(), best, episodes=2).start_value.mean == 2
     with pytest.raises(ValueError, match="time limit"):
         mc.predict(doubled(max_episode_steps=3), best, episodes=2)
-    with pytest.warns(UserWarning, match="dropped"):
+    with pytest.warns(UserWarning, match="cut short"):
         assert mc.on_policy(doubled(max_episode_steps=1), episodes=9).unfinished == 9
 
 

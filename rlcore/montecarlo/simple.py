@@ -1,0 +1,273 @@
+"""Plays a `SimpleLearner`, one episode at a time, and names its slips."""
+
+import inspect
+import linecache
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from rlcore import _checks
+from rlcore.batch import Floats, generator
+from rlcore.labels import working_copy
+from rlcore.montecarlo.interface import Briefing, Knowledge, SimpleLearner
+from rlcore.montecarlo.stream import Source, Tally, room
+from rlcore.tasks.task import read_policy
+
+MAX_RUNS = 10_000
+AHEAD = 20_000  # episodes sampled ahead, for all runs together
+SLICE = 0.005  # seconds between reports of progress
+
+
+class Slip(Exception):
+    """The learner's policy or estimates are not what they must be."""
+
+
+class SimplePlayer:
+    """All runs of a `SimpleLearner`."""
+
+    learns_from_cut = True
+
+    def __init__(
+        self, learner: SimpleLearner, briefing: Briefing, runs: int, rng: np.random.Generator
+    ) -> None:
+        _checks.at_most("runs, for a SimpleLearner,", runs, MAX_RUNS)
+        self.learner, self.briefing, self.ahead = learner, briefing, max(1, AHEAD // runs)
+        self.seeds: list[int] = rng.integers(2**63, size=runs).tolist()
+        self.source: Source | None = None
+        self.runs = [_Run(learner, briefing, seed) for seed in self.seeds]
+        for number, run in enumerate(self.runs):
+            self._named(number, run.start)
+        self.predicts = _has(self.runs[0].learner, "V") and not _has(self.runs[0].learner, "Q")
+
+    def connect(self, source: Source, tally: Tally) -> None:
+        self.source, self.tally = source, tally
+        self.turns = [run.turns(source, self.ahead) for run in self.runs]
+
+    def advance(self, goal: int) -> None:
+        due = time.monotonic() + SLICE
+        for number in (self.tally.done < goal).nonzero()[0].tolist():
+            self._named(number, partial(self._play, number, goal, due))
+            if time.monotonic() > due:
+                break
+
+    def _play(self, number: int, goal: int, due: float) -> None:
+        tally, count, scored, earned = self.tally, 0, 0, 0.0
+        for _ in range(goal - tally.done[number]):
+            G, cut = next(self.turns[number])
+            count, tally.unfinished = count + 1, tally.unfinished + cut
+            if G is not None:
+                scored, earned = scored + 1, earned + G
+            if time.monotonic() > due:
+                break
+        tally.done[number] += count
+        tally.scored[number] += scored
+        tally.earned[number] += earned
+
+    def knowledge(self) -> Knowledge:
+        each = [self._named(number, run.read) for number, run in enumerate(self.runs)]
+        policies, vs, qs = zip(*each, strict=True)
+        return Knowledge(np.array(policies), v=_stacked(vs), q=_stacked(qs))
+
+    def _named(self, number: int, work: Callable[[], Any]) -> Any:
+        """Do some of a run's work. If it fails, play the run again under watch, to find the first
+        slip and its line. That is slow, so it is not how runs are played in the first place."""
+        try:
+            return work()
+        except Slip as slip:
+            found = self._replay(number) or str(slip)
+        except Exception as error:
+            if (run := self.runs[number]).inside:
+                error.add_note(f"It came from {run.moment()}{_raising_line(run.learner, error)}")
+            raise
+        raise ValueError(found)
+
+    def _replay(self, number: int) -> str | None:
+        def again(watch: int | None) -> tuple[_Run, str | None]:
+            run = _Run(self.learner, self.briefing, self.seeds[number], watch)
+            try:
+                run.start()
+                turns = run.turns(self.source, self.ahead) if self.source else iter(())
+                for _ in zip(range(self.runs[number].played), turns, strict=False):
+                    run.read()
+            except Slip as slip:
+                return run, str(slip)
+            return run, None
+
+        run, slip = again(None)
+        return slip and again(run.played)[1]
+
+
+class _Run:
+    """One copy of the learner. With `watch`, its call for that episode is traced; 0 is `start`."""
+
+    def __init__(
+        self, learner: SimpleLearner, briefing: Briefing, seed: int, watch: int | None = None
+    ) -> None:
+        self.learner, self.briefing, self.watch = working_copy(learner), briefing, watch
+        self.rng, self.played, self.inside, self.line = generator(seed), 0, False, ""
+
+    def start(self) -> None:
+        self._call(self.learner.start, self.briefing, self.rng.spawn(1)[0])
+        self.read()
+
+    def turns(self, source: Source, ahead: int) -> Iterator[tuple[float | None, bool]]:
+        """Learns from one episode for each turn, and gives its return and whether it was cut.
+
+        While the policy stands still, episodes are sampled ahead. Those that are left when it moves
+        are thrown away unseen, so each episode follows the policy of its moment.
+        """
+        learner, discount, streak, steps = self.learner, self.briefing.discount, 0, 0
+        policy, stamp = self._policy(), _stamp(learner.policy)
+        while True:
+            count = min(1 + streak, ahead, room(streak, steps) if streak > 12 else ahead)
+            batch = source.play(policy, np.array([count if source.in_order else 1]), self.rng)
+            if batch.unfinished:
+                self.played += 1
+                yield None, True
+            cuts = [False] * len(batch) if batch.cut is None else batch.cut.tolist()
+            for episode, G, cut in zip(batch, batch.opening.tolist(), cuts, strict=True):
+                G += sum(R * discount**t for t, (_, _, R) in enumerate(episode))
+                self.played, streak, steps = self.played + 1, streak + 1, steps + len(episode)
+                if episode:
+                    self._call(learner.update, episode)
+                now = _stamp(getattr(learner, "policy", None))
+                if moved := now is None or now != stamp:
+                    policy, stamp, streak, steps = self._policy(), now, 0, 0
+                yield G, cut
+                if moved:
+                    break
+
+    def _call(self, method: Callable[..., None], *arguments: Any) -> None:
+        self.inside = True
+        if self.played == self.watch:
+            self.line = _last_change(partial(method, *arguments), self._fault, self.learner)
+        else:
+            method(*arguments)
+        self.inside = False
+
+    def moment(self) -> str:
+        name = type(self.learner).__name__
+        return f"{name}.update(), in episode {self.played:,}" if self.played else f"{name}.start()"
+
+    def _slip(self, error: Exception) -> Slip:
+        return Slip(f"{error}. That is so after {self.moment()}{self.line}")
+
+    def _policy(self) -> Floats:
+        try:
+            return _policy(self.learner, self.briefing)
+        except (TypeError, ValueError) as error:
+            raise self._slip(error) from None
+
+    def read(self) -> tuple[Floats, Floats | None, Floats | None]:
+        try:
+            return _read(self.learner, self.briefing)
+        except (TypeError, ValueError) as error:
+            raise self._slip(error) from None
+
+    def _fault(self) -> str | None:
+        try:
+            _read(self.learner, self.briefing)
+        except Exception as error:  # Half-way through a call, anything may be missing.
+            return str(error)
+        return None
+
+
+def _has(learner: SimpleLearner, name: str) -> bool:
+    return getattr(learner, name, None) is not None
+
+
+def _stamp(policy: Any) -> tuple[Any, ...] | None:
+    return (policy.shape, policy.tobytes()) if isinstance(policy, np.ndarray) else None
+
+
+def _stacked(arrays: tuple[Floats | None, ...]) -> Floats | None:
+    return None if any(array is None for array in arrays) else np.array(arrays)
+
+
+def _policy(learner: SimpleLearner, task: Briefing) -> Floats:
+    if not _has(learner, "policy"):
+        raise TypeError(
+            "self.policy must be set, for the runner to act by, as in "
+            "self.policy = task.uniform_policy(), but there is none"
+        )
+    return read_policy(task, learner.policy, "self.policy")
+
+
+def _read(learner: SimpleLearner, task: Briefing) -> tuple[Floats, Floats | None, Floats | None]:
+    """Copies of its policy, V and Q. A NaN in an estimate is the likelier cause, so comes first."""
+    v = _estimate(learner, "V", np.ones(task.n_states, dtype=bool), "(states,)")
+    q = _estimate(learner, "Q", task.allowed, "(states, actions)")
+    return _policy(learner, task), v, q
+
+
+def _estimate(learner: SimpleLearner, name: str, used: Any, axes: str) -> Floats | None:
+    if not _has(learner, name):
+        return None
+    given = getattr(learner, name)
+    try:
+        array = np.array(given, dtype=float)
+    except (TypeError, ValueError):
+        raise TypeError(
+            f"self.{name} must be an array {axes} of numbers, not a {type(given).__name__}"
+        ) from None
+    if array.shape != used.shape:
+        raise ValueError(
+            f"self.{name} must have the shape {axes} = {used.shape}, not {array.shape}"
+        )
+    for place in np.argwhere(used & ~np.isfinite(array))[:1]:
+        raise ValueError(
+            f"self.{name} must hold finite numbers (0 will do for what is not yet known), but "
+            f"self.{name}{place.tolist()} is {array[tuple(place)]}"
+        )
+    return np.where(used, array, np.nan)
+
+
+def _own_files(learner: SimpleLearner) -> set[str]:
+    """Where its methods were written: in a notebook, each cell is a file."""
+    kinds = [kind for kind in type(learner).__mro__ if kind not in SimpleLearner.__mro__]
+    members = [inspect.unwrap(member) for kind in kinds for member in vars(kind).values()]
+    return {member.__code__.co_filename for member in members if inspect.isfunction(member)}
+
+
+def _quoted(file: str, number: int) -> str:
+    code = linecache.getline(file, number).strip()
+    return f", by line {number}" + (f": {code}" if code else "")
+
+
+def _raising_line(learner: SimpleLearner, error: Exception) -> str:
+    files = _own_files(learner)
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
+    return _quoted(frames[-1].filename, frames[-1].lineno or 0) if frames else ""
+
+
+def _last_change(
+    call: Callable[[], None], fault: Callable[[], str | None], learner: SimpleLearner
+) -> str:
+    """Makes the call, and gives the last of the learner's lines that changed what is at fault."""
+    files, before, blamed = _own_files(learner), fault(), ""
+    running: tuple[str, int] | None = None
+
+    def trace(frame: FrameType, event: str, _: Any) -> Any:
+        nonlocal before, blamed, running
+        if frame.f_code.co_filename not in files:
+            return None
+        if running and (now := fault()) != before:
+            before, blamed = now, _quoted(*running)
+        at = frame.f_back if event == "return" else frame  # The caller's line goes on.
+        if at is not None and at.f_code.co_filename in files:
+            running = at.f_code.co_filename, at.f_lineno
+        return trace
+
+    previous = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        call()
+    finally:
+        sys.settrace(previous)
+    return blamed
