@@ -5,34 +5,41 @@ from functools import cache
 import numpy as np
 import pytest
 
+from rlcore import plots
 from rlcore.bandits import (
     UCB,
     EpsilonGreedy,
     GaussianBandit,
     GradientBandit,
+    compare,
     parameter_study,
     simulate,
     trace,
 )
 from rlcore.estimates import Estimate
 from tests.support import (
-    SEEDS,
     assert_above,
     assert_beats,
     assert_near,
     assert_positive,
     assert_same_means,
     definitions,
+    over_seeds,
     quoted,
     stretch,
 )
 
 says = quoted(1)
-over_seeds = pytest.mark.parametrize("seed", SEEDS)
+PLAYED = {}
 
 
 def play(agent, seed, steps=1000, **problem):
-    return simulate(GaussianBandit(**problem), agent, steps=steps, seed=seed)
+    """Many claims are about the same few results."""
+    arms = GaussianBandit(**problem)
+    key = repr(agent), repr(arms), steps, seed
+    if key not in PLAYED:
+        PLAYED[key] = simulate(arms, agent, steps=steps, seed=seed)
+    return PLAYED[key]
 
 
 @cache
@@ -74,7 +81,7 @@ def test_greedy_usually_tries_one_arm(seed):
 
 @over_seeds
 def test_the_testbed(seed):
-    says("about 1.0, where about 1.54", "about a third", "by step 10,000", "it earns 0", "91\\%")
+    says("about 1.0, where about 1.54", "about a third", "it earns 0", "91\\%")
     greedy, rare, often, always = (play(EpsilonGreedy(e), seed) for e in (0, 0.01, 0.1, 1))
     assert_near(stretch(greedy.reward), 1.0, rounding=0.05)
     assert_near(Estimate.of(greedy.problem.best), 1.54, rounding=0.005)
@@ -82,8 +89,23 @@ def test_the_testbed(seed):
     assert_beats(often, rare)
     assert_beats(rare, greedy)
     assert_near(always.mean_reward, 0)
-    assert_beats(*(play(EpsilonGreedy(e), seed, 10_000) for e in (0.01, 0.1)))
     assert_near(play(EpsilonGreedy(0.1), seed, 2000, noise=0).optimal[-1], 0.91)
+
+
+@over_seeds
+def test_pairing_cancels_the_luck_that_rivals_share(seed):
+    says("The lab's last line says who leads", "the luck that they share cancels")
+    greedy, often, seldom = (play(EpsilonGreedy(e), seed) for e in (0, 0.1, 0.01))
+    lead = compare(often, seldom)
+    assert lead.sem < min(often.mean_reward.sem, seldom.mean_reward.sem)
+    last_line = plots.curves([greedy, often, seldom]).headline[-1]
+    assert last_line == f"“ε = 0.1” leads “ε = 0.01” by {lead} a step."
+
+
+@over_seeds
+def test_the_smaller_epsilon_wins_in_the_long_run(seed):
+    says("by step 10,000")
+    assert_beats(*(play(EpsilonGreedy(e), seed, 10_000) for e in (0.01, 0.1)))
 
 
 @over_seeds
@@ -103,10 +125,16 @@ def test_noise_and_the_lead_of_exploring(seed):
 
 @over_seeds
 def test_tracking(seed):
-    says("about 45% of the time, and α = 0.1 about 76%", "Faster drift favours a larger α")
+    says("about 45% of the time, and α = 0.1 about 76%")
     good = drifted(EpsilonGreedy, (0.1, 0.1), seed)
     assert_ends_on_best(good, 0.76)
     assert_ends_on_best(drifted(EpsilonGreedy, (0.1,), seed), 0.45)
+
+
+@over_seeds
+def test_the_step_size_must_suit_the_drift(seed):
+    says("Both do far worse", "Faster drift favours a larger α")
+    good = drifted(EpsilonGreedy, (0.1, 0.1), seed)
     for alpha in (0.002, 0.5, 1):
         assert_beats(good, drifted(EpsilonGreedy, (0.1, alpha), seed))
     assert_beats(*(drifted(EpsilonGreedy, (0.1, alpha), seed, 0.1) for alpha in (0.5, 0.1)))
@@ -183,9 +211,26 @@ def test_the_parameter_study(seed):
         [GradientBandit(2.0**p) for p in range(-5, 3)],
         [EpsilonGreedy(2.0**p) for p in range(-7, -1)],
     ]
+    agents = [agent for family in families for agent in family]
+    table = parameter_study(GaussianBandit(), agents, seed=seed)
     peaks = []
-    for agents in families:
-        rewards = parameter_study(GaussianBandit(), agents, seed=seed)["reward"]
-        assert 0 < rewards.argmax() < len(agents) - 1
+    for _, rewards in table.groupby("family", sort=False)["reward"]:
+        assert 0 < rewards.argmax() < len(rewards) - 1
         peaks.append(rewards.max())
+    assert len(peaks) == 4
     assert peaks == sorted(peaks, reverse=True)
+
+
+@over_seeds
+def test_the_two_leaders_are_no_tie(seed):
+    says("known only to about ± 0.03", "by about 0.024, give or take 0.005", "`behind` column")
+    agents = UCB(1), EpsilonGreedy(0, 0.1, 1)
+    ucb, optimist = (play(agent, seed) for agent in agents)
+    lead, means = compare(ucb, optimist), (ucb.mean_reward, optimist.mean_reward)
+    assert [round(2 * mean.sem, 2) for mean in means] == [0.03, 0.03]
+    assert lead.mean < 2 * sum(mean.sem for mean in means)  # The bands overlap.
+    assert_beats(ucb, optimist)
+    assert_near(lead, 0.024, rounding=0.0005)
+    assert 2 * lead.sem == pytest.approx(0.005, abs=0.001)
+    table = parameter_study(GaussianBandit(), agents, seed=seed)
+    assert table["behind"].tolist() == pytest.approx([0, lead.mean])

@@ -19,19 +19,18 @@ from rlcore.bandits import (
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from rlcore.estimates import Estimate
 from tests.support import (
-    SEEDS,
     assert_above,
     assert_beats,
     assert_near,
     assert_positive,
     assert_same_means,
     definitions,
+    over_seeds,
     quoted,
     stretch,
 )
 
 says = quoted(2)
-over_seeds = pytest.mark.parametrize("seed", SEEDS)
 THREE = BernoulliBandit(values=[0.3, 0.5, 0.7])
 
 
@@ -102,6 +101,7 @@ def test_priors_in_small_samples(agent, regret, seed):
     assert_near(simulate(THREE, agent, steps=100, seed=seed).regret[-1], regret, rounding=0.05)
 
 
+@pytest.mark.full
 @over_seeds
 def test_the_long_run(seed):
     says(

@@ -21,19 +21,18 @@ from rlcore.contextual import (
 from rlcore.estimates import Estimate
 from tests.contextual.test_log import LINES, logged
 from tests.support import (
-    SEEDS,
     assert_above,
     assert_beats,
     assert_near,
     assert_positive,
     assert_same_means,
     definitions,
+    over_seeds,
     quoted,
     stretch,
 )
 
 says = quoted(3)
-over_seeds = pytest.mark.parametrize("seed", SEEDS)
 
 
 def test_the_plain_loop_learns_what_the_fast_agent_does():
