@@ -1,6 +1,7 @@
 """A lesson for a projector: its headings, equations, questions, labs and folded answers."""
 
 import importlib.util
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -27,7 +28,9 @@ _FOR_HOME = re.compile(r"^### Exercise.*?(?=^#|\Z)|^## What to remember.*", re.M
 
 
 def slides(lesson: Path) -> Any:
-    cells, asked = [new_code_cell(LARGE_TYPE)], False
+    # The page's own folder is temporary, so a lab must not save there.
+    stay = f"import os\nos.environ.pop('JPY_SESSION_NAME', None)\nos.chdir({os.getcwd()!r})\n"
+    cells, asked = [new_code_cell(stay + LARGE_TYPE)], False
     for cell in nbformat.read(lesson, as_version=4).cells:
         if cell.cell_type == "markdown":
             parts = _KEPT.findall(_FOR_HOME.sub("", cell.source))

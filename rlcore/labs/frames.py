@@ -20,7 +20,7 @@ from rlcore.plots.drawing.theme import themed
 Settings = dict[str, Any]
 
 
-def identity(value: Any) -> Hashable:
+def identity(value: Any) -> object:
     """Equal for equal settings. An option that cannot be hashed, such as an array, is itself."""
     try:
         hash(value)
@@ -78,7 +78,8 @@ class Studio:
         kept.SHELF.drop(lambda key: key[0] is self and (calls_too or key[1] != "call"))
 
     def _kept(self, key: Hashable, make: Callable[[], Frame]) -> Frame:
-        if (frame := kept.SHELF.get(key)) is None:
+        frame: Frame | None = kept.SHELF.get(key)
+        if frame is None:
             frame = make()
             _let_a_cancel_through()
             kept.SHELF.put(key, frame)

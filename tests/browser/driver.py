@@ -24,6 +24,7 @@ OFFLINE = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
 ]
+JUPYTERLAB = sys.executable, "-m", "jupyterlab", "--ip=127.0.0.1"
 LAB_OPTIONS = ["--no-browser", "--allow-root", "--expose-app-in-browser", *OFFLINE]
 
 
@@ -80,12 +81,12 @@ def serving(command, ready, **environment):
 
 
 @contextmanager
-def jupyterlab(folder, prefix="/", launcher=(sys.executable, "-m", "jupyterlab", "--ip=127.0.0.1")):
+def jupyterlab(folder, prefix="/", launcher=JUPYTERLAB, **environment):
     port, token = free_port(), secrets.token_hex(16)
     command = [*launcher, *LAB_OPTIONS, f"--port={port}"]
     command += [f"--ServerApp.root_dir={folder}", f"--ServerApp.base_url={prefix}"]
     base = f"http://127.0.0.1:{port}{prefix}"
-    with serving(command, f"{base}api", JUPYTER_TOKEN=token) as server:
+    with serving(command, f"{base}api", JUPYTER_TOKEN=token, **environment) as server:
         server.base = base
         server.url = lambda name: f"{base}lab/tree/{name}?reset&token={token}"
         yield server
@@ -129,6 +130,20 @@ class Notebook:
         self.command("notebook:run-all-cells")
         self.wait_for_kernel()
 
+    def evaluate(self, expression, after=""):
+        """The repr of an expression in the kernel, after some code has run as a cell would."""
+        reply = self.page.evaluate(
+            """async ([code, value]) => {
+                const {kernel} = window.jupyterapp.shell.currentWidget.sessionContext.session;
+                const request = {code, user_expressions: {value}, store_history: false};
+                return (await kernel.requestExecute(request).done).content;
+            }""",
+            [after, expression],
+        )
+        outcome = reply.get("user_expressions", {}).get("value", reply)
+        assert outcome["status"] == "ok", outcome
+        return outcome["data"]["text/plain"]
+
     def append_and_run(self, source):
         self.append(source)
         self.command("notebook:run-cell")
@@ -167,12 +182,23 @@ class LabView:
     def __init__(self, root):
         self.root, self.page = root, root.page
         self.handles = root.locator(".noUi-handle")
+        self.boxes = root.locator("input[type=text], input[type=number]")
         root.locator("img").wait_for()
         root.evaluate("lab => lab.scrollIntoView({block: 'center'})")
 
     def look(self):
         """The pixels and the headline."""
-        return self.root.locator("img").screenshot(), self.root.locator("code").inner_text()
+        return self.root.locator("img").screenshot(), self.root.locator("code").first.inner_text()
+
+    def press(self, text):
+        self.root.get_by_role("button", name=text, exact=True).click()
+
+    def type(self, index, text):
+        self.boxes.nth(index).fill(text)
+        self.boxes.nth(index).press("Enter")
+
+    def says(self, text):
+        self.root.get_by_text(text).first.wait_for()
 
     def changed_by(self, action):
         """Act, and wait for a new, settled picture."""
@@ -184,8 +210,9 @@ class LabView:
         return self.look()
 
     def wait_until_settled(self):
+        """A wait of over 0.4 s is announced."""
         calm = 0
-        while calm < 4:
+        while calm < 8:
             self.page.wait_for_timeout(100)
             calm = 0 if "running" in self.root.inner_text() else calm + 1
 

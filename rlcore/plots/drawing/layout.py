@@ -91,7 +91,8 @@ def name_of(artist: Any) -> str:
 
 
 def _blank(height: float) -> Figure:
-    figure = Figure((WIDTH, height), DPI, layout="none")
+    figure = Figure((WIDTH, height), DPI)
+    figure.set_layout_engine("none")  # whatever the reader's own settings say
     QuickCanvas(figure)
     return figure
 

@@ -43,7 +43,7 @@ def _series(ax: Axes) -> Iterator[tuple[Any, dict[str, Any]]]:
             x, y = np.transpose(artist.get_offsets())
             yield artist, {"x": x, "y": y}
         elif isinstance(artist, QuadMesh) or artist in ax.images:
-            values = np.ma.filled(np.ma.asarray(artist.get_array(), float), np.nan)
+            values: Any = np.ma.filled(np.ma.asarray(artist.get_array(), float), np.nan)
             if values.ndim == 2:  # numbers, not colours
                 y, x = np.indices(values.shape).reshape(2, -1)
                 yield artist, {"x": x, "y": y, "value": values.ravel()}
