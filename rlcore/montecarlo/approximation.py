@@ -109,7 +109,7 @@ class Gradient(_Descent):
     def update(self, episodes: Batch) -> None:
         # G_t = R_{t+1} + γ G_{t+1}
         returns = episodes.returns(self.discount)
-        # In the stretch, the state S comes n times, with the mean return G.
+        # In a stretch, the state S comes n times, with the mean return G; gradient = ∇v̂(S, θ).
         for theta, S, G, n, gradient in self.stretches(episodes, returns):
             # θ ← θ + α [G − v̂(S, θ)] ∇v̂(S, θ), for each of its steps
             theta += self.alpha * ((n * (G - self.model.values(theta, S))) @ gradient)

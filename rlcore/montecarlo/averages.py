@@ -143,7 +143,7 @@ class ActionValues:
         keys = A * (self.runs * self.n_states) + S
         if self.runs > 1:
             keys += episodes.run * self.n_states
-        pairs = A * self.n_states + S if self.runs > 1 and episodes.task.repeats else keys
+        pairs = A * self.n_states + S if self.runs > 1 and episodes.repeats else keys
         width = self.n_states * self.n_actions
         _count(self.averages, episodes, keys, returns, weights, visit, pairs, width)
 
@@ -236,4 +236,4 @@ def _count(
         steps = episodes.firsts(within_run, width)
         averages.add(keys[steps], returns[steps], None, None if weights is None else weights[steps])
     else:
-        averages.add(keys, returns, episodes.episode if episodes.task.repeats else None, weights)
+        averages.add(keys, returns, episodes.episode if episodes.repeats else None, weights)

@@ -11,8 +11,7 @@ from rlcore.tasks.episodes import Flags
 
 def greedy(q: Floats, among: Flags) -> Floats:
     """The policy that takes a best of these actions, along the last axis. Ties share equally."""
-    scores = np.full_like(q, -np.inf)
-    np.copyto(scores, q, where=among)
+    scores = np.where(among, q, -np.inf)
     best = scores == scores.max(axis=-1, keepdims=True)
     return np.asarray(best / best.sum(axis=-1, keepdims=True))
 

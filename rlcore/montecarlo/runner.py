@@ -73,6 +73,7 @@ def learn(
         task, learner, episodes, runs, discount, seed, start, action, batch, max_steps
     )
     marks, tally = np.append(0, session.marks), session.tally
+    tally.scoring = True
     kept = session.remembered()
     notes: list[dict[str, Any]] = []
     earned, scored = np.zeros((2, len(marks), session.runs))
@@ -147,7 +148,7 @@ class Session:
         _checks.at_most("episodes × runs", self.episodes * self.runs, MAX_EPISODES)
         _checks.at_most("runs × states × actions", self.table, MAX_TABLE)
         rng, briefing = generator(seed), Briefing(task, self.discount)
-        self.tally, self.report = Tally(self.runs), lambda done: None
+        self.tally = Tally(self.runs)
 
         self.player: SimplePlayer | BatchPlayer
         if isinstance(learner, SimpleLearner):
@@ -166,7 +167,7 @@ class Session:
                 self.episodes,
                 self.tally.done,
                 rng,
-                pulse=lambda: self.report(self.played),
+                pulse=self.tally.pulse,
                 batch=batch,
                 forced=bool(exploring) or action is not None,
                 errors=errors,
@@ -179,7 +180,7 @@ class Session:
             max_steps = DEFAULT_MAX_STEPS if predicts else CONTROL_MAX_STEPS
         self.source = Source(task, max_steps, not predicts, exploring, start, action)
         self.player.connect(self.source, self.tally)
-        self.marks, self.played = checkpoints(self.episodes, 1 if predicts else batch or 1), 0
+        self.marks = checkpoints(self.episodes, 1 if predicts else batch or 1)
 
     def remembered(self) -> list[int]:
         """The checkpoints whose tables fit in a history."""
@@ -188,26 +189,31 @@ class Session:
 
     def play(self, take_notes: Callable[[int], None] = lambda point: None) -> None:
         """`take_notes` is called with 0 before the first episode, and then at each checkpoint."""
-        with _progress.progress(self.episodes * self.runs, "episode") as self.report:
+        tally, played = self.tally, 0
+        with _progress.progress(self.episodes * self.runs, "episode") as tally.report:
             take_notes(0)
             for point, goal in enumerate(self.marks.tolist(), 1):
-                while self.played < goal * self.runs:
+                while played < goal * self.runs:
                     self.player.advance(goal)
-                    self.played = int(self.tally.done.sum())
-                    self.report(self.played)
+                    tally.report(played := tally.played)
                 take_notes(point)
-        if self.tally.unfinished:
+        if tally.unfinished:
             warnings.warn(self._cut_short(), stacklevel=4)  # the caller of a @reusable function
 
     def _cut_short(self) -> str:
         used = self.source.in_order and self.player.learns_from_cut
         return (
-            f"{self.tally.unfinished:,} of {self.played:,} episodes were cut short, at max_steps="
+            f"{self.tally.unfinished:,} of {self.tally.played:,} episodes were cut short, at max_steps="
             f"{self.source.max_steps:,} or the environment's time limit, and "
-            + ("count with what they had earned so far" if used else "were dropped")
-            + ". A few are usual while a policy still goes in circles. If the task needs longer "
-            "episodes, raise the limit; if the learned policy is poor, use a discount below 1, or "
-            "a constant alpha, so that these returns fade"
+            + (
+                "count with what they had earned so far. A few are usual while a policy goes in "
+                "circles. If the task needs longer episodes, raise the limit. If the learned "
+                "policy is poor, use a discount below 1 or a constant alpha, so that these returns "
+                "weigh less"
+                if used
+                else "were dropped, since the learner or the task's `play` cannot use them. If "
+                "there are many, the estimates are biased: raise the limit, or explore more"
+            )
         )
 
 
@@ -221,8 +227,7 @@ class BatchPlayer:
         self.knowledge = self.learner.knowledge
         self.learns_from_cut = isinstance(learner, Averager)
         self.steps = np.zeros(setting.runs, dtype=np.intp)
-        # An update passes over the whole table, so a large one needs many steps to pay for it.
-        self.scale = 1 if setting.runs == 1 else max(2, table / BATCH_STEPS * 4)
+        self.scale = max(1, 4 * table / BATCH_STEPS)
 
     def connect(self, source: Source, tally: Tally) -> None:
         self.source, self.tally = source, tally
@@ -237,28 +242,35 @@ class BatchPlayer:
         else:
             counts = np.minimum(self._batch_sizes(), goal - tally.done)
             if len(counts) > 1:  # Runs that do not fit in memory wait for their turn.
-                fitting = room(tally.done.sum(), self.steps.sum(), self.scale)
-                counts[counts.cumsum() - counts >= fitting] = 0
+                counts[counts.cumsum() - counts >= self._room_for_all()] = 0
             episodes = self.source.play(self.learner.policy, counts, self.setting.rng)
 
         tally.done += counts
-        tally.scored += episodes.counts
-        tally.earned += episodes.earned(self.setting.task.discount)
+        if tally.scoring:
+            tally.scored += episodes.counts
+            tally.earned += episodes.earned(self.setting.task.discount)
         tally.unfinished += episodes.unfinished
         tally.unfinished += 0 if episodes.cut is None else int(episodes.cut.sum())
-        self.steps += episodes.run_steps + (counts - episodes.counts) * self.source.max_steps
+        self.steps += episodes.run_steps
         self.learner.update(episodes)
+
+    def _room_for_all(self) -> float:
+        """An update passes over the whole table, so a large one takes more episodes, to pay."""
+        played, steps = self.tally.played, int(self.steps.sum())
+        most = 1 + min(7 * played, 10 * BATCH_STEPS * played / (steps + 1))
+        return float(min(most, self.scale * room(played, steps)))
 
     def _batch_sizes(self) -> Any:
         """The policy stands still during a batch. So control's must be a small part of what an
         estimate remembers: all episodes so far, or with a constant α, its last 1 / α returns."""
         learner, done = self.learner, self.tally.done
+        fitting = room(done, self.steps)
         if self.predicts:
-            return room(done, self.steps)
+            return fitting
         if self.setting.batch:
             return self.setting.batch
         sizes: Floats = SHARE * done
         if isinstance(learner, Averager) and learner.alpha is not None:
             busiest = learner.Q.visits.max(axis=(1, 2), initial=1)
             sizes = np.minimum(sizes, 0.5 / learner.alpha * done / busiest)
-        return np.maximum(1, np.minimum(sizes.astype(np.intp), room(done, self.steps)))
+        return np.maximum(1, np.minimum(sizes.astype(np.intp), fitting))

@@ -178,7 +178,7 @@ def gradient(
     session = Session(task, learner, episodes, 1, discount, seed, batch=batch, max_steps=max_steps)
     player: Any = session.player
     history: list[tuple[int, Floats]] = []
-    session.play(lambda point: history.append((session.played, player.knowledge().v[0])))
+    session.play(lambda point: history.append((session.tally.played, player.knowledge().v[0])))
     return Fit(history[-1][1].copy(), player.learner.weights[0], history, session.episodes)
 
 
@@ -231,7 +231,9 @@ def on_policy(
 
 def _snapshot(session: Session) -> Snapshot:
     now: Any = session.player.knowledge()
-    return Snapshot(session.played, now.epsilon or 0, now.policy[0].copy(), now.greedy[0].copy())
+    return Snapshot(
+        session.tally.played, now.epsilon or 0, now.policy[0].copy(), now.greedy[0].copy()
+    )
 
 
 def _learned(session: Session, history: list[Snapshot]) -> Learned:

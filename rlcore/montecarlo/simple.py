@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcore import _checks
+from rlcore import _checks, _progress
 from rlcore.batch import Floats, generator
 from rlcore.labels import working_copy
 from rlcore.montecarlo.interface import Briefing, Knowledge, SimpleLearner
@@ -88,13 +88,17 @@ class SimplePlayer:
         raise ValueError(found)
 
     def _replay(self, number: int) -> str | None:
+        played = self.runs[number].played
+
         def again(watch: int | None) -> tuple[_Run, str | None]:
             run = _Run(self.learner, self.briefing, self.seeds[number], watch)
             try:
                 run.start()
                 turns = run.turns(self.source, self.ahead) if self.source else iter(())
-                for _ in zip(range(self.runs[number].played), turns, strict=False):
-                    run.read()
+                with _progress.progress(played, "episode") as report:
+                    for done, _ in zip(range(played), turns, strict=False):
+                        run.read()
+                        report(done)
             except Slip as slip:
                 return run, str(slip)
             return run, None
@@ -146,7 +150,9 @@ class _Run:
     def _call(self, method: Callable[..., None], *arguments: Any) -> None:
         self.inside = True
         if self.played == self.watch:
-            self.line = _last_change(partial(method, *arguments), self._fault, self.learner)
+            self.line = _guilty_line(partial(method, *arguments), self._fault, self.learner)
+            if not self.line and (code := getattr(method, "__code__", None)):
+                self.line = f", which begins at line {code.co_firstlineno}"
         else:
             method(*arguments)
         self.inside = False
@@ -246,19 +252,19 @@ def _raising_line(learner: SimpleLearner, error: Exception) -> str:
     return _quoted(frames[-1].filename, frames[-1].lineno or 0) if frames else ""
 
 
-def _last_change(
+def _guilty_line(
     call: Callable[[], None], fault: Callable[[], str | None], learner: SimpleLearner
 ) -> str:
-    """Makes the call, and gives the last of the learner's lines that changed what is at fault."""
-    files, before, blamed = _own_files(learner), fault(), ""
+    """Makes the call, and gives the learner's line that brought about the fault that it leaves."""
+    files, blamed = _own_files(learner), {fault(): ""}
     running: tuple[str, int] | None = None
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
-        nonlocal before, blamed, running
+        nonlocal running
         if frame.f_code.co_filename not in files:
             return None
-        if running and (now := fault()) != before:
-            before, blamed = now, _quoted(*running)
+        if running:
+            blamed.setdefault(fault(), _quoted(*running))
         at = frame.f_back if event == "return" else frame  # The caller's line goes on.
         if at is not None and at.f_code.co_filename in files:
             running = at.f_code.co_filename, at.f_lineno
@@ -270,4 +276,4 @@ def _last_change(
         call()
     finally:
         sys.settrace(previous)
-    return blamed
+    return blamed.get(fault(), "")

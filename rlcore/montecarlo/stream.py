@@ -1,7 +1,7 @@
 """Episodes arrive in batches of a bounded size, so memory does not grow with their number."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,20 +23,24 @@ from rlcore.tasks.task import (
 )
 
 MAX_EPISODES = 1_000_000_000
-BATCH_EPISODES, BATCH_STEPS = 16_000, 100_000
+BATCH_EPISODES, BATCH_STEPS = 12_000, 200_000
 MAX_KEPT_STEPS = 50_000_000
 MAX_SCRATCH = 4_000_000  # entries of a table that is quicker than sorting
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Batch(Episodes):
-    """The episodes of one update: those of the first run, then those of the second, and so on."""
+    """The episodes of one update: those of the first run, then those of the second, and so on.
+    Its `task` is None, since a learner is given no model."""
 
     counts: Ints  # how many each run has
+    repeats: bool  # whether a state can come twice in one episode
 
     @cached_property
     def run_steps(self) -> Ints:
         """How many steps each run has."""
+        if len(self.counts) == 1:
+            return np.array([len(self.states)])
         ends = np.concatenate([[0], self.ends]).take(self.counts.cumsum())
         ends[1:] -= ends[:-1].copy()
         return ends
@@ -55,25 +59,19 @@ class Batch(Episodes):
         """The first so many episodes of a single run's whole ones, and any that are left."""
         if count >= len(self):
             return self, None
-        at, steps = self.ends[count - 1], (self.states, self.actions, self.rewards)
-        head, rest = (
-            Batch(
-                self.task,
-                *(column[s] for column in steps),
-                self.lengths[e],
-                self.opening[e],
-                counts=np.array([n]),
-            )
-            for s, e, n in [
-                (slice(at), slice(count), count),
-                (slice(at, None), slice(count, None), len(self) - count),
-            ]
-        )
-        return head, rest
+        at = self.ends[count - 1]
+        head = self._part(slice(count), slice(at))
+        return head, self._part(slice(count, None), slice(at, None))
+
+    def _part(self, episodes: slice, steps: slice) -> "Batch":
+        columns = self.states[steps], self.actions[steps], self.rewards[steps]
+        lengths, opening = self.lengths[episodes], self.opening[episodes]
+        counts = np.array([len(lengths)])
+        return Batch(None, *columns, lengths, opening, counts=counts, repeats=self.repeats)
 
     def firsts(self, keys: Ints, width: int) -> Ints | slice:
         """The steps at which a key, from 0 to width − 1, comes first in its episode, in order."""
-        if not self.task.repeats:
+        if not self.repeats:
             return slice(None)
         codes = self.episode * width + keys
         if len(self) * width > MAX_SCRATCH:
@@ -128,7 +126,9 @@ class Source:
         played, got = play_runs(self.task, *asked, rng, self.max_steps, first, self.keep_cut)
         columns = played.states, played.actions, played.rewards, played.lengths, played.opening
         got = got if len(got) == len(counts) else counts
-        return Batch(self.task, *columns, played.unfinished, played.cut, counts=got)
+        return Batch(
+            None, *columns, played.unfinished, played.cut, counts=got, repeats=self.task.repeats
+        )
 
     def stream(self, policy: Floats, episodes: int, rng: np.random.Generator) -> Iterator[Batch]:
         """One run of a fixed policy. With the same seed, every caller sees the same episodes."""
@@ -156,14 +156,23 @@ class Tally:
         self.done = np.zeros(runs, dtype=np.intp)  # episodes
         self.scored = np.zeros(runs, dtype=np.intp)  # those whose return is known
         self.earned = np.zeros(runs)  # the sum of those returns
+        self.scoring = False  # whether anyone wants those two
         self.unfinished = 0
+        self.report: Callable[[int], None] = lambda played: None
+
+    @property
+    def played(self) -> int:
+        return int(self.done.sum())
+
+    def pulse(self) -> None:
+        """Reports progress, which lets a cancel through."""
+        self.report(self.played)
 
 
-def room(played: Any, steps: Any, scale: float = 1) -> Any:
+def room(played: Any, steps: Any) -> Any:
     """How many episodes fit in a batch, to judge by those played. It starts small, while their
     lengths are unknown."""
-    fitting = np.minimum(BATCH_EPISODES, BATCH_STEPS * played // (steps + 1))
-    return np.maximum(1, np.minimum(7 * played, (scale * fitting).astype(np.intp)))
+    return np.minimum(BATCH_STEPS * played // (steps + BATCH_STEPS // 7) + 1, BATCH_EPISODES)
 
 
 def checkpoints(episodes: int, batch: int = 1) -> Ints:
@@ -206,4 +215,4 @@ def sample(
                 expected = total * steps // played
                 _checks.at_most("episodes × their mean length", expected, MAX_KEPT_STEPS)
             report(played)
-    return Episodes.joined(batches)
+    return replace(Episodes.joined(batches), task=task)

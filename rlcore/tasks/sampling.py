@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -123,9 +123,7 @@ class SimulatedTask(SampledTask):
         while len(live) > FEW and t < max_steps and (keep_cut or stored < CROWD):
             if actions is None:
                 rows = states if offsets is None else states + offsets.take(live)
-                draws, actions = rng.random(len(live)), np.zeros(len(live), dtype=np.intp)
-                for limit in limits:
-                    actions += draws >= limit.take(rows)
+                actions = _choose(limits, rows, rng)
             after, rewards = self.step(states, actions, rng)
             log.append((live, t, states, actions, rewards))
             t, stored = t + 1, stored + len(live)
@@ -139,11 +137,16 @@ class SimulatedTask(SampledTask):
                 )
 
         episodes, cut = one_by_one(runs.take(live), states, actions, t)
-        if any(episodes):
-            rest = Episodes.of(self, episodes, opening)
-            log.append((live[rest.episode], t + rest.t, rest.states, rest.actions, rest.rewards))
-            lengths[live] += rest.lengths
-            stored += len(rest.states)
+        rest = [
+            (number, time, *step)
+            for number, steps in zip(live.tolist(), episodes, strict=True)
+            for time, step in enumerate(steps, t)
+        ]
+        if rest:
+            columns: Any = tuple(map(np.array, zip(*rest, strict=True)))
+            log.append(columns)
+            lengths[live] = [t + len(steps) for steps in episodes]
+            stored += len(rest)
 
         # Lay the episodes end to end.
         starts = lengths.cumsum() - lengths
@@ -183,6 +186,16 @@ def _thresholds(policies: Floats) -> Floats:
     for action in range(1, len(totals)):  # For long rows, this is quicker than cumsum.
         totals[action] += totals[action - 1]
     return np.asarray(totals[:-1] / totals[-1])
+
+
+def _choose(limits: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    if len(limits) == 0:
+        return np.zeros_like(rows)
+    draws = rng.random(len(rows))
+    actions: Ints = (draws >= limits[0].take(rows)).astype(np.intp)
+    for limit in limits[1:]:
+        actions += draws >= limit.take(rows)
+    return actions
 
 
 def follow(

@@ -86,9 +86,10 @@ class TabularTask(SimulatedTask):
         return bool(loops < self.n_states or (here == there).any())
 
     @cached_property
-    def _aliases(self) -> tuple[Ints, Ints, Floats, Ints]:
+    def _aliases(self) -> tuple[Ints, Floats, Floats, Ints, Floats]:
         """Walker's alias method draws an outcome in one look, however many there are: pick one of
-        the pair's rows evenly, and keep it with some chance, or else take its alias."""
+        the pair's rows evenly, and keep it with some chance, or else take its alias. The
+        outcome of row i is at 2i, and that of its alias at 2i + 1."""
         rules = self.model
         counts = np.bincount(rules.pair)
         firsts = np.cumsum(counts) - counts
@@ -102,26 +103,33 @@ class TabularTask(SimulatedTask):
                 keep[donor] -= 1 - keep[row]
                 if keep[donor] < 1:
                     poor.append(rich.pop())
-        return firsts, counts, np.array(keep), alias
+        both = np.column_stack([np.arange(len(alias)), alias]).ravel()
+        return firsts, counts.astype(float), np.array(keep), rules.next[both], rules.reward[both]
 
-    def _draw(self, pairs: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        firsts, counts, keep, alias = self._aliases
-        draws = rng.random(len(pairs)) * counts.take(pairs)
-        whole = draws.astype(np.intp)
-        rows = firsts.take(pairs) + whole
-        rows += (draws - whole >= keep.take(rows)) * (alias.take(rows) - rows)
-        return self.model.next.take(rows), self.model.reward.take(rows)
+    def _draw(self, pairs: Ints | int, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        firsts, counts, keep, after, reward = self._aliases
+        draws = rng.random(count)
+        draws *= counts.take(pairs)
+        rows = draws.astype(np.intp)
+        draws -= rows
+        rows += firsts.take(pairs)
+        aliased = draws >= keep.take(rows)
+        rows += rows
+        rows += aliased
+        return after.take(rows), reward.take(rows)
 
     def begin(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        return self._draw(np.full(count, self.allowed.size), rng)
+        return self._draw(self.allowed.size, count, rng)
 
     def step(self, states: Ints, actions: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        return self._draw(states * self.n_actions + actions, rng)
+        pairs = states * len(self.actions)
+        pairs += actions
+        return self._draw(pairs, len(pairs), rng)
 
     def step_one(self, rng: np.random.Generator, state: int, action: int) -> tuple[int, float]:
-        firsts, counts, keep, alias = self._aliases
+        firsts, counts, keep, after, reward = self._aliases
         pair = state * len(self.actions) + action
-        whole, fraction = divmod(rng.random() * counts.item(pair), 1)
-        row = firsts.item(pair) + int(whole)
-        row = row if fraction < keep.item(row) else alias.item(row)
-        return self._model.next.item(row), self._model.reward.item(row)
+        draw = rng.random() * counts.item(pair)
+        row = firsts.item(pair) + int(draw)
+        row += row + (draw % 1 >= keep.item(row))
+        return after.item(row), reward.item(row)

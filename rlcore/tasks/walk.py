@@ -35,7 +35,7 @@ class RandomWalk(TabularTask):
     def _jump(self, states: Ints, actions: Ints, sizes: Ints) -> tuple[Ints, Floats]:
         direction = 2 * actions - 1
         landing = states + direction * sizes
-        out = (landing < 0) | (landing >= self.n_states)
+        out = landing.view(np.uintp) >= len(self.states)  # unsigned, a negative number is huge
         landing[out] = END
         return landing, (direction * out).astype(float)
 
