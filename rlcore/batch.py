@@ -5,6 +5,7 @@ layout NumPy handles a whole row in one instruction stream, which is several tim
 visiting many short rows.
 """
 
+import math
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -26,46 +27,77 @@ def generator(seed: int | None) -> np.random.Generator:
 
 
 @lru_cache(maxsize=8)
-def _ranks(k: int) -> NDArray[Any]:
-    return np.arange(1, k + 1, dtype=np.min_scalar_type(k))[:, None]
+def _rows(k: int) -> NDArray[Any]:
+    return np.arange(k, dtype=np.min_scalar_type(k))[:, None]
 
 
 @lru_cache(maxsize=8)
-def _columns(runs: int) -> Ints:
-    return np.arange(runs)
+def _columns(runs: int) -> tuple[Ints, Ints]:
+    return np.array(runs), np.arange(runs)  # NumPy would convert a plain int at every call.
 
 
-def _cells(actions: Ints) -> Ints:
-    # One flat index is much quicker than the pair table[actions, columns].
-    return actions * len(actions) + _columns(len(actions))
+@lru_cache(maxsize=8)
+def _triangle(k: int, dtype: np.dtype[Any]) -> Floats:
+    return np.tri(k, dtype=dtype)
+
+
+def entries(actions: Ints) -> Ints:
+    """Where each run's action lies in a flattened table, for `table.take` and `store`. One flat
+    index is much quicker than the pair table[actions, columns]."""
+    runs, columns = _columns(len(actions))
+    return actions * runs + columns
 
 
 def pick(table: Floats, actions: Ints) -> Floats:
     """Each run's entry for its own action: table[actions[i], i]."""
-    return table.take(_cells(actions))
+    return table.take(entries(actions))
 
 
 def add(table: Floats, actions: Ints, amounts: Floats | float) -> None:
     """table[actions[i], i] += amounts[i], for each run i."""
+    if table.dtype.kind not in "fcO" and np.any(np.asarray(amounts).astype(table.dtype) != amounts):
+        raise TypeError(
+            f"table must hold floats to add {_checks.brief(amounts)}, not {table.dtype}: "
+            "write np.full(shape, 5.0) and not np.full(shape, 5), or give dtype=float"
+        )
+    places, amounts = entries(actions), np.asarray(amounts, table.dtype)
     if table.flags.c_contiguous:
-        np.add.at(table.ravel(), _cells(actions), np.asarray(amounts, table.dtype))
+        np.add.at(table.ravel(), places, amounts)
     else:  # ravel would copy, and the sum would be lost
-        table[actions, _columns(len(actions))] += amounts
+        table.flat[places] += amounts
+
+
+def store(table: Floats, places: Ints, values: Floats) -> None:
+    """The same as table.put(places, values), in half the time."""
+    flat = table.ravel() if table.flags.c_contiguous else table.flat  # ravel would copy
+    flat[places] = values
+
+
+def has_nan(table: Floats) -> bool:
+    return math.isnan(table.item(table.argmax()))  # argmax finds a NaN first, and is quick
 
 
 def random_argmax(table: Floats, rng: np.random.Generator) -> Ints:
     """Each run's best action; tied actions are equally likely."""
     k, runs = table.shape
-    best = table == np.maximum.reduce(table)
-    ranks = _ranks(k)
-    last_best = np.maximum.reduce(best.view(np.uint8) * ranks)
-    if np.count_nonzero(last_best) < runs:
+    top, rows = np.maximum.reduce(table), _rows(k)
+    if has_nan(top):
         raise ValueError("cannot choose a best action: a score is NaN")
-    actions: Ints = np.subtract(last_best, 1, dtype=np.intp)
+    best = (table == top).view(np.uint8)
+    actions: Ints = np.maximum.reduce(best * rows).astype(np.intp)
     if np.count_nonzero(best) > runs:  # Ties are rare, so only tied runs spend random numbers.
-        tied = np.flatnonzero(np.add.reduce(best.view(np.uint8), dtype=ranks.dtype) > 1)
+        (tied,) = (np.add.reduce(best, dtype=rows.dtype) > 1).nonzero()
         actions[tied] = categorical(best.take(tied, axis=1).astype(np.float32), rng)
     return actions
+
+
+def normal(means: Floats, sd: float, rng: np.random.Generator) -> Floats:
+    """The same as rng.normal(means, sd), in half the time."""
+    draws = rng.standard_normal(means.shape)
+    if sd != 1:
+        draws *= sd
+    draws += means
+    return draws
 
 
 def sums(keys: Ints, values: Floats | None, size: int = 0) -> Floats:
@@ -76,27 +108,30 @@ def sums(keys: Ints, values: Floats | None, size: int = 0) -> Floats:
 def categorical(weights: Floats, rng: np.random.Generator) -> Ints:
     """Draw each run's action with probability in proportion to its weight."""
     k, runs = weights.shape
-    if runs < 300:
+    # The running totals down each column, in the way that is quickest for the shape
+    if k <= 16:
+        totals = _triangle(k, weights.dtype).dot(weights)
+    elif runs < 300:
         totals = weights.cumsum(axis=0)
-    else:  # The same sums, but quicker for long rows.
+    else:
         totals = weights.copy()
         for above, row in pairwise(totals):
             row += above
     # The mark lies in (0, total], so an action of weight 0 is never drawn.
     mark = (1 - rng.random(runs, dtype=weights.dtype)) * totals[-1]
     passed = (totals < mark).view(np.uint8)
-    actions: Ints = np.add.reduce(passed, dtype=np.min_scalar_type(k)).astype(np.intp)
+    actions: Ints = np.add.reduce(passed, dtype=_rows(k).dtype).astype(np.intp)
     return actions
 
 
+@np.errstate(over="ignore")
 def softmax(table: Floats, temperature: float = 1.0) -> Floats:
     """π(a) = exp(H(a) / τ) / Σ_b exp(H(b) / τ) for each run, to seven digits."""
     # Taking off the largest entry leaves π as it is, and nothing can overflow. What is left is
     # small enough for float32, whose exponential is several times quicker.
-    with np.errstate(over="ignore"):
-        gaps = table - np.maximum.reduce(table)
-        if temperature != 1:
-            gaps = gaps / temperature
-        weights: Floats = np.exp(gaps.astype(np.float32))
-    weights *= 1 / np.add.reduce(weights)
+    gaps = table - np.maximum.reduce(table)
+    if temperature != 1:
+        gaps = gaps / temperature
+    weights: Floats = np.exp(gaps.astype(np.float32))
+    weights *= np.reciprocal(np.add.reduce(weights))
     return weights

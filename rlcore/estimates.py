@@ -66,10 +66,11 @@ def mean_and_sem(samples: Floats) -> tuple[float, float]:
     n = len(samples)
     mean = float(np.add.reduce(samples)) / n
     deviations = samples - mean  # Σx² − n·mean² would lose all its digits near a million.
-    return mean, math.sqrt(sum_of_squares(deviations) / (n * (n - 1))) if n > 1 else math.nan
+    return mean, math.sqrt(dot(deviations, deviations) / (n * (n - 1))) if n > 1 else math.nan
 
 
-def sum_of_squares(rows: Floats) -> Any:
-    # A dot product is the quickest, but on long rows it wakes threads, which costs more.
+def dot(rows: Floats, others: Floats) -> Any:
+    """Σ x y along the last axis."""
+    # vecdot is the quickest, but on long rows it wakes threads that cost more than they save.
     short = rows.shape[-1] <= 10_000
-    return np.vecdot(rows, rows) if short else np.einsum("...i,...i", rows, rows)
+    return np.vecdot(rows, others) if short else np.einsum("...i,...i", rows, others)

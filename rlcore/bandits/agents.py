@@ -9,7 +9,7 @@ import numpy as np
 
 from rlcore import _checks
 from rlcore.bandits.interface import Agent, Setting
-from rlcore.batch import Floats, Ints, add, categorical, pick, random_argmax, softmax
+from rlcore.batch import Floats, Ints, add, categorical, entries, has_nan, random_argmax, softmax, store
 from rlcore.labels import default_label, settable
 
 
@@ -18,8 +18,8 @@ def epsilon_greedy(values: Floats, epsilon: float, rng: np.random.Generator) -> 
     k, runs = values.shape
     actions = random_argmax(values, rng)
     if epsilon > 0:
-        explorers = np.flatnonzero(rng.random(runs) < epsilon)
-        actions[explorers] = k * rng.random(len(explorers))  # rounds down, to 0 … k − 1
+        (explorers,) = (rng.random(runs) < epsilon).nonzero()
+        actions.put(explorers, k * rng.random(len(explorers)))  # rounds down, to 0 … k − 1
     return actions
 
 
@@ -41,14 +41,14 @@ class _ActionValues(Agent):
         self.counts = np.zeros((setting.k, setting.runs), dtype=np.float32)
 
     def update(self, actions: Ints, rewards: Floats) -> None:
+        A = entries(actions)
         # N(A) ← N(A) + 1
-        add(self.counts, actions, 1)
+        N = self.counts.take(A) + 1
+        store(self.counts, A, N)
         # Q(A) ← Q(A) + step · [R − Q(A)], where the step is 1 / N(A) or a constant α
-        error = rewards - pick(self.values, actions)
-        if self.alpha is None:
-            add(self.values, actions, error / pick(self.counts, actions))
-        else:
-            add(self.values, actions, self.alpha * error)
+        Q = self.values.take(A)
+        Q += (rewards - Q) / N if self.alpha is None else self.alpha * (rewards - Q)
+        store(self.values, A, Q)
 
     def _named(self, name: str) -> str:
         alpha = "" if self.alpha is None else f", α = {self.alpha:g}"
@@ -95,12 +95,13 @@ class UCB(_ActionValues):
         self.c = _checks.number("c", self.c, 0)
         super().__post_init__()
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def choose(self) -> Ints:
         # A = argmax Q(a) + c √(ln t / N(a)); an untried arm comes first.
-        t = np.add.reduce(self.counts) + 1
-        with np.errstate(divide="ignore", invalid="ignore"):
-            self.bonus = np.sqrt(self.c**2 * np.log(t) / self.counts)
-        self.bonus[self.counts == 0] = np.inf
+        t = np.add.reduce(self.counts, initial=1)  # 1 + Σ N(a)
+        self.bonus = np.sqrt(self.c**2 * np.log(t) / self.counts)
+        if has_nan(self.bonus):  # x / 0 is infinite, but 0 / 0 is not
+            self.bonus[self.counts == 0] = np.inf
         return random_argmax(self.values + self.bonus, self.rng)
 
     @settable

@@ -203,7 +203,7 @@ def checked_choice(agent: Agent, k: int, runs: int) -> Ints:
     if whole and actions.shape == (runs,):
         arms = actions.astype(np.intp, copy=False)
         unsigned = arms.view(np.uintp)  # −1 is then huge
-        if unsigned[unsigned.argmax()] < k:
+        if unsigned.item(unsigned.argmax()) < k:
             return arms
     raise (ValueError if whole else TypeError)(
         f"{type(agent).__name__}.choose() must return an array of {runs} ints from 0 to "

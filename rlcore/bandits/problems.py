@@ -6,7 +6,7 @@ import numpy as np
 
 from rlcore import _checks
 from rlcore.bandits.interface import Problem
-from rlcore.batch import Floats, Ints
+from rlcore.batch import Floats, Ints, normal
 
 MAX_ARMS = 100_000
 
@@ -61,10 +61,10 @@ class GaussianBandit(Problem):
 
     def next_step(self) -> None:
         if self.drift:
-            self.set_values(self.q_star + self.drift * self.rng.standard_normal(self.q_star.shape))
+            self.set_values(normal(self.q_star, self.drift, self.rng))
 
     def pull(self, actions: Ints, expected: Floats) -> Floats:
-        return expected + self.noise * self.rng.standard_normal(len(actions))
+        return normal(expected, self.noise, self.rng)
 
     def __repr__(self) -> str:
         drawn = f"k={self.k}, mean={self.mean}, spread={self.spread}"

@@ -4,9 +4,9 @@ import numpy as np
 
 from rlcore import _checks
 from rlcore.batch import Floats
-from rlcore.estimates import Curve, sum_of_squares
+from rlcore.estimates import Curve, dot
 
-BLOCK = 16_384  # numbers; a block of this size stays in the processor's cache
+BLOCK = 32_768  # steps × runs in a block
 
 
 class Scoreboard:
@@ -19,7 +19,7 @@ class Scoreboard:
         self.rows = [tuple(row) for row in self.block.swapaxes(0, 1)]
         self.settled = self.waiting = 0  # steps
         self.earned, self.regret = np.zeros(runs), np.zeros(runs)
-        self.record = np.empty((6, steps))
+        self.record, self.ones = np.empty((6, steps)), np.ones(runs)
 
     def note(self, rewards: Floats, expected: Floats, best: Floats) -> None:
         if getattr(rewards, "shape", None) != (self.runs,):
@@ -36,15 +36,17 @@ class Scoreboard:
             self._settle()
 
     def _settle(self) -> None:
-        rewards, best, gaps, regrets = self.block[:, : self.waiting]
-        if not np.isfinite(rewards).all():
+        block = self.block[:, : self.waiting]
+        rewards, _, gaps, regrets = block
+        np.equal(gaps, 0, out=gaps)  # Now 1 on a best arm, and otherwise 0.
+        reward, best, share, regret = dot(block, self.ones) / self.runs
+        if not np.isfinite(reward).all():
             raise ValueError(f"{self.problem_name}.pull() must return finite rewards")
         self.earned += rewards[max(0, self.steps - self.last - self.settled) :].sum(axis=0)
         self.record[:, self.settled : self.settled + self.waiting] = (
-            *_means_and_squares(rewards),
-            *_means_and_squares(regrets),
-            (gaps == 0).sum(axis=1, dtype=np.uint32) / self.runs,
-            best.sum(axis=1) / self.runs,
+            *(reward, _squared_deviations(rewards, reward)),
+            *(regret, _squared_deviations(regrets, regret)),
+            *(share, best),
         )
         self.settled, self.waiting = self.settled + self.waiting, 0
 
@@ -63,7 +65,11 @@ class Scoreboard:
         return self.earned / self.last
 
 
-def _means_and_squares(rows: Floats) -> tuple[Floats, Floats]:
-    means = rows.sum(axis=1) / rows.shape[1]
-    deviations = rows - means[:, None]  # Σx² − n·mean² would lose all its digits near a million.
-    return means, sum_of_squares(deviations)
+def _squared_deviations(rows: Floats, means: Floats) -> Floats:
+    """Σ (x − mean)² for each row."""
+    squares = dot(rows, rows)
+    sums: Floats = squares - rows.shape[1] * means**2
+    if (lossy := sums < 1e-3 * squares).any():  # That quick way loses digits at a large mean.
+        deviations = rows[lossy] - means[lossy, None]
+        sums[lossy] = dot(deviations, deviations)
+    return sums

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from rlcore import _checks, _progress
 from rlcore._reuse import reusable
 from rlcore.bandits.fingerprint import fingerprint
@@ -73,7 +75,9 @@ def scored(
     problem: Problem, agent: AnyAgent, steps: int, runs: int, seed: int | None, last: int
 ) -> Result:
     """`simulate`, with `run_rewards` taken over the `last` steps."""
-    with _progress.progress(steps, "step") as report:
+    with _progress.progress(steps, "step") as report, np.errstate():
+        # NumPy copies a table's rows about if several fit in its buffer. errstate undoes this.
+        np.setbufsize(1024)
         problem, agent = set_up(problem, agent, runs, seed)
         at_start = fingerprint(problem)
         board = Scoreboard(steps, runs, last, type(problem).__name__)

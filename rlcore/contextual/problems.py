@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rlcore import _checks
 from rlcore.bandits.interface import MAX_MEMORY, Problem
 from rlcore.bandits.problems import MAX_ARMS
-from rlcore.batch import Floats, Ints
+from rlcore.batch import Floats, Ints, normal
 from rlcore.contextual import columns
 
 MAX_FEATURES = 10_000
@@ -48,7 +48,7 @@ class ColourBandit(Problem):
 
     def pull(self, actions: Ints, expected: Floats) -> Floats:
         means: Floats = self._tasks[actions, self._colour, self._run]
-        return means + self.noise * self.rng.standard_normal(len(actions))
+        return normal(means, self.noise, self.rng)
 
 
 class LinearBandit(Problem):
@@ -96,7 +96,7 @@ class LinearBandit(Problem):
         return np.ascontiguousarray(x.T)
 
     def pull(self, actions: Ints, expected: Floats) -> Floats:
-        return expected + self.noise * self.rng.standard_normal(len(actions))
+        return normal(expected, self.noise, self.rng)
 
 
 class ClassificationBandit(Problem):
