@@ -26,6 +26,7 @@ def number(
     above: float | None = None,
 ) -> float:
     """A number in [low, high], or in (above, high]."""
+    value = plain(value)
     real = _is_real(value)
     if real and low <= value <= high and (above is None or value > above):  # NaN fails too
         return float(value)
@@ -37,12 +38,18 @@ def number(
 
 def count(name: str, value: Any, high: int, low: int = 1) -> int:
     """A whole number from low to high. 5e5 is one."""
+    value = plain(value)
     real = _is_real(value)
     if real and low <= value <= high and value == int(value):
         return int(value)
     raise (ValueError if real else TypeError)(
         f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
     )
+
+
+def plain(value: Any) -> Any:
+    """A NumPy number as a Python one, whose sums cannot wrap round."""
+    return value.item() if isinstance(value, np.number) else value
 
 
 def _is_real(value: Any) -> bool:

@@ -1,11 +1,12 @@
 """The least regret that any agent can count on (Lai & Robbins, 1985)."""
 
 import numpy as np
-from scipy.special import rel_entr
+from scipy.special import xlog1py
 
 from rlcore import _checks
 from rlcore.bandits.interface import Problem
 from rlcore.bandits.problems import BernoulliBandit, GaussianBandit
+from rlcore.batch import Floats
 
 
 def has_bound(problem: Problem) -> bool:
@@ -25,5 +26,15 @@ def lai_robbins(problem: BernoulliBandit | GaussianBandit) -> float:
     best, worse = values.max(), values[values < values.max()]
     if isinstance(problem, GaussianBandit):
         return float(np.sum(2 * problem.noise**2 / (best - worse)))  # KL = gap² / 2σ²
-    divergence = rel_entr(worse, best) + rel_entr(1 - worse, 1 - best)
-    return float(np.sum((best - worse) / divergence))
+    if best == 1:  # One failure rules an arm out: the divergence is infinite.
+        return 0.0
+    # KL = p ln(p / q) + (1 − p) ln((1 − p) / (1 − q)), for an arm p and the best arm q. Those two
+    # terms cancel when p is near q, so it is written as two that are never negative.
+    gaps = best - worse
+    divergence = best * _excess(-gaps / best) + (1 - best) * _excess(gaps / (1 - best))
+    return float(np.sum(gaps / divergence))
+
+
+def _excess(x: Floats) -> Floats:
+    """(1 + x) ln(1 + x) − x; near 0, by its series."""
+    return np.where(abs(x) < 1e-4, x**2 / 2 - x**3 / 6 + x**4 / 12, xlog1py(1 + x, x) - x)

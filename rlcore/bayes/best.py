@@ -4,9 +4,10 @@ P(a is best) = ∫ density_a(x) Π_{b ≠ a} P(θ_b < x) dx.
 """
 
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from rlcore import _checks
 from rlcore.batch import Floats
@@ -26,7 +27,11 @@ def probability_best(beliefs: Iterable[Belief] | Mapping[object, Belief]) -> Flo
     if len({isinstance(arm, Beta) for arm in arms}) > 1:
         raise TypeError(f"beliefs must be all Beta or all Normal, not {_checks.brief(arms)}")
 
-    knots = [_knots(arm) for arm in arms]
+    # Floats near a million are too far apart for a narrow belief. So x is measured from the peak
+    # of the belief whose lower end is highest: every belief that can win reaches to there.
+    spans = [_span(arm) for arm in arms]
+    origin, _, _ = max(spans, key=lambda span: Fraction(span[0]) - Fraction(span[2]))
+    knots = [_knots(peak - origin, width, reach) for peak, width, reach in spans]
     edges = np.unique(np.concatenate(knots))
     edges = edges[edges >= max(own[0] for own in knots)]  # Lower down, one arm is surely higher.
     total = np.zeros(len(arms))
@@ -34,22 +39,25 @@ def probability_best(beliefs: Iterable[Belief] | Mapping[object, Belief]) -> Flo
         piece = edges[start : start + 201, None]
         half = np.diff(piece, axis=0) / 2
         x, dx = (piece[:-1] + half * (1 + _NODES)).ravel(), (half * _WEIGHTS).ravel()
-        density, below = np.swapaxes([_density_and_cdf(arm, x) for arm in arms], 0, 1)
+        density, below = np.swapaxes([_density_and_cdf(arm, origin, x) for arm in arms], 0, 1)
         below = np.maximum(below, 1e-300)
         total += (density * (below.prod(axis=0) / below)) @ dx
     return np.asarray(total / total.sum())
 
 
-def _knots(belief: Belief) -> Floats:
-    """Edges for the quadrature: close together at the belief's peak, however narrow it is, and
-    ever further apart out to where its tails are empty."""
+def _span(belief: Belief) -> tuple[float, float, float]:
+    """Where its peak is, how wide that is, and how far away its tails are empty."""
     if isinstance(belief, Beta):
         a, b = belief.alpha, belief.beta
         peak, width = np.log(a) - np.log(b), min(1, (1 / a + 1 / b) ** 0.5)
-        reach = min(40 * (width + 1 / a + 1 / b), 1e290)
-    else:
-        family, (*shape, peak, width) = belief._family()
-        reach = width * family.isf(1e-12, *shape)
+        return peak, width, min(40 * (width + 1 / a + 1 / b), 1e290)
+    family, (*shape, peak, width) = belief._family()
+    return peak, width, width * family.isf(1e-12, *shape)
+
+
+def _knots(peak: float, width: float, reach: float) -> Floats:
+    """Edges for the quadrature: close together at a belief's peak, however narrow it is, and ever
+    further apart out to its reach."""
     end = np.arcsinh(reach / width)
     offsets = width * np.sinh(np.linspace(-end, end, round(10 * end)))
     # Rounded to powers of two, the edges of similar beliefs coincide, and are paid for once.
@@ -57,17 +65,23 @@ def _knots(belief: Belief) -> Floats:
     return np.asarray(np.round((peak + offsets) / unit) * unit)
 
 
-def _density_and_cdf(belief: Belief, x: Floats) -> tuple[Floats, Floats]:
+def _density_and_cdf(belief: Belief, origin: float, x: Floats) -> tuple[Floats, Floats]:
     if not isinstance(belief, Beta):
-        family, parameters = belief._family()
+        family, (*shape, peak, width) = belief._family()
+        parameters = *shape, peak - origin, width
         return family.pdf(x, *parameters), family.cdf(x, *parameters)
     # For a Beta, x is the log-odds of θ. That keeps the order of the arms, and it spreads out the
     # spikes at 0 and 1 of a count below 1, much of whose mass no float could tell from the end.
-    a, b = belief.alpha, belief.beta
+    a, b, x = belief.alpha, belief.beta, origin + x
     log_norm = special.betaln(a, b)
     density = np.exp(a * special.log_expit(x) + b * special.log_expit(-x) - log_norm)
     near, far, depth = np.where(x < 0, a, b), np.where(x < 0, b, a), abs(x)
-    tail = special.betainc(near, far, special.expit(-depth))
+    theta = special.expit(-depth)  # from the nearer end
+    if a + b > 1e6:  # Those logarithms are then huge, and cancel. SciPy's slower way does not.
+        bulk = (density > 1e-30) & (depth < 100)
+        shape = stats.beta.pdf(theta[bulk], near[bulk] + 1, far[bulk] + 1)
+        density[bulk] = shape * a / (a + b) * b / (a + b + 1)
+    tail = special.betainc(near, far, theta)
     deep = depth > 700  # θ underflows there, but the tail is θ^near / (near · B) to all digits
     tail[deep] = np.exp(-near[deep] * depth[deep] - np.log(near[deep]) - log_norm)
     return density, np.where(x < 0, tail, 1 - tail)

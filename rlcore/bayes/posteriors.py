@@ -18,13 +18,16 @@ MAX_SAMPLES = 100_000_000
 class Belief(ABC):
     """A distribution over an unknown mean."""
 
+    def __post_init__(self) -> None:
+        vars(self).update({name: _checks.plain(value) for name, value in vars(self).items()})
+
     @abstractmethod
     def _family(self) -> tuple[Any, tuple[float, ...]]:
         """SciPy's distribution and its parameters. Freezing the two together would be slow."""
 
     def density(self, x: ArrayLike) -> Floats:
         family, parameters = self._family()
-        return np.asarray(family.pdf(x, *parameters))
+        return np.asarray(family.pdf(np.asarray(x, dtype=float), *parameters))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The central credible interval: it holds this share of the belief."""
@@ -48,13 +51,14 @@ class Beta(Belief):
     beta: float = 1.0
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         _checks.number("the prior count alpha", self.alpha, above=0)
         _checks.number("the prior count beta", self.beta, above=0)
 
     def update(self, heads: float = 0, tails: float = 0) -> "Beta":
         _checks.number("heads", heads, 0)
         _checks.number("tails", tails, 0)
-        return Beta(self.alpha + heads, self.beta + tails)
+        return Beta(self.alpha + _checks.plain(heads), self.beta + _checks.plain(tails))
 
     @property
     def mean(self) -> float:
@@ -81,6 +85,7 @@ class Normal(Belief):
     noise: float = 1.0
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         _checks.number("mean", self.mean)
         _checks.number("sd", self.sd, SMALLEST_SD**2)
         _checks.number("noise", self.noise, SMALLEST_SD)
@@ -111,6 +116,7 @@ class NormalInverseGamma(Belief):
     scale: float = 1.0
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         _checks.number("mean", self.mean)
         _checks.number("count", self.count, 1e-12)
         _checks.number("shape", self.shape, 0.5)

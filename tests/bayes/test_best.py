@@ -44,6 +44,22 @@ def test_two_normals(gap, one, other):
     assert chance == pytest.approx(stats.norm.cdf(gap / np.hypot(one, other)), abs=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("arms", "expected"),
+    [
+        ([Normal(1e6, 1e-12), Normal(1e6, 1)], [0.5, 0.5]),
+        ([Normal(1e12, 1e-6)] * 2, [0.5, 0.5]),
+        ([Normal(-1e12, 1e-24), Normal(-1e12, 1e12), Normal(-1e12, 1e-24)], [0.25, 0.5, 0.25]),
+        ([Normal(0, 1e-20), Normal(1e9, 1e-20), Normal(0, 1e9)], [0, 0.8413447, 0.1586553]),
+        ([NormalInverseGamma(1e9, 1e12, 1, 1e-12), Normal(1e9, 1)], [0.5, 0.5]),
+        ([Beta(1e12, 1e12), Beta(1, 1)], [0.5, 0.5]),
+        ([Beta(1e12, 25e10), Beta(1, 1)], [0.8, 0.2]),
+    ],
+)
+def test_narrow_beliefs_far_from_zero(arms, expected):
+    assert probability_best(arms) == pytest.approx(expected, abs=1e-6)
+
+
 def test_heavy_tails_agree_with_sampling():
     arms = [NormalInverseGamma(0, 1, 0.5, 1), NormalInverseGamma(1, 5, 3, 2), Normal(0.5, 2)]
     draws = [arm.sample(100_000, seed=seed) for seed, arm in enumerate(arms)]

@@ -66,9 +66,10 @@ def unknown_world(rng, about="mean"):
 @pytest.mark.parametrize(
     "world", [beta_world, normal_world, unknown_world, lambda rng: unknown_world(rng, "noise")]
 )
-def test_intervals_cover_at_their_rate_when_the_truth_comes_from_the_prior(world):
+@pytest.mark.parametrize("count", [300, pytest.param(3000, marks=pytest.mark.full)])
+def test_intervals_cover_at_their_rate_when_the_truth_comes_from_the_prior(world, count):
     rng = np.random.default_rng(0)
-    places = [np.searchsorted(ends, truth) for truth, ends in (world(rng) for _ in range(3000))]
+    places = [np.searchsorted(ends, truth) for truth, ends in (world(rng) for _ in range(count))]
     assert_frequencies(places, [0.1, 0.8, 0.1])
 
 
@@ -97,3 +98,14 @@ def test_samples_follow_the_belief(belief):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("small", [np.uint8, np.int16, np.float16, np.float32])
+def test_small_numpy_numbers_do_not_wrap_round(small):
+    big, half = small(200), small(100)
+    assert Beta(big, 1).update(half) == Beta(200, 1).update(half) == Beta(300, 1)
+    assert Beta(big, half).mean == 2 / 3
+    assert Normal(big, big, big).update([big, half]) == Normal(200, 200, 200).update([200, 100])
+    assert Normal(200, 100).density(half) == Normal(200, 100).density(100)
+    ours, plain = NormalInverseGamma(big, big, big, big), NormalInverseGamma(200, 200, 200, 200)
+    assert ours.update([half] * 100).interval() == plain.update([100] * 100).interval()
