@@ -108,6 +108,8 @@ def sums(keys: Ints, values: Floats | None, size: int = 0) -> Floats:
 def categorical(weights: Floats, rng: np.random.Generator) -> Ints:
     """Draw each run's action with probability in proportion to its weight."""
     k, runs = weights.shape
+    if weights.dtype.kind != "f":
+        weights = weights.astype(float)
     # The running totals down each column, in the way that is quickest for the shape
     if k <= 16:
         totals = _triangle(k, weights.dtype).dot(weights)

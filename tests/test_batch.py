@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from rlcore.batch import add, categorical, pick, random_argmax, softmax
+from rlcore.batch import add, categorical, entries, normal, pick, random_argmax, softmax, store
 from tests.support import assert_frequencies
 
 tables = arrays(float, array_shapes(min_dims=2, max_dims=2), elements=st.floats(-1e6, 1e6))
@@ -38,11 +38,12 @@ def test_a_nan_score_is_an_error():
         random_argmax(np.array([[1.0, 1.0], [1.0, np.nan]]), np.random.default_rng(0))
 
 
+@pytest.mark.parametrize("repeats", [1, 3])
 @pytest.mark.parametrize("runs", [100, 20_000])
-def test_categorical_follows_the_weights(runs):
-    rng = np.random.default_rng(0)
-    draws = [categorical(columns([0, 1, 3, 0, 4, 0], runs), rng) for _ in range(20_000 // runs)]
-    assert_frequencies(np.concatenate(draws), [0, 1 / 8, 3 / 8, 0, 1 / 2, 0])
+def test_categorical_follows_the_weights(runs, repeats):
+    rng, weights = np.random.default_rng(0), np.tile([0, 1, 3, 0, 4, 0], repeats)
+    draws = [categorical(columns(weights, runs), rng) for _ in range(20_000 // runs)]
+    assert_frequencies(np.concatenate(draws), weights / weights.sum())
 
 
 def test_softmax_is_the_formula():
@@ -60,3 +61,32 @@ def test_add_reaches_each_runs_own_entry(order):
     table = np.zeros((2, 3), order=order)
     add(table, np.array([1, 0, 1]), np.array([1.0, 2.0, 3.0]))
     assert table.tolist() == [[0, 2, 0], [1, 0, 3]]
+
+
+def test_add_never_truncates():
+    table, actions = np.full((2, 2), 5), np.array([0, 1])
+    with pytest.raises(TypeError, match=r"table must hold floats .* np.full\(shape, 5.0\)"):
+        add(table, actions, np.array([1.0, -0.5]))
+    add(table, actions, np.array([1.0, 0.0]))
+    add(table, actions, 1)
+    assert table.tolist() == [[7, 5], [5, 6]]
+
+
+def test_small_whole_numbers_serve_as_actions_and_weights():
+    table = columns([0, 0, 200], 200)
+    assert (pick(table, np.full(200, 2, dtype=np.uint8)) == 200).all()
+    assert (categorical(table.astype(np.uint8), np.random.default_rng(0)) == 2).all()
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_store_reaches_each_runs_own_entry(order):
+    table = np.zeros((2, 3), order=order)
+    store(table, entries(np.array([1, 0, 1])), np.array([1.0, 2.0, 3.0]))
+    assert table.tolist() == [[0, 2, 0], [1, 0, 3]]
+
+
+@pytest.mark.parametrize("sd", [0, 1, 2.5])
+def test_normal_draws_as_numpy_does(sd):
+    means = np.arange(6.0).reshape(2, 3)
+    expected = np.random.default_rng(0).normal(means, sd)
+    assert normal(means, sd, np.random.default_rng(0)) == pytest.approx(expected)

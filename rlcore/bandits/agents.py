@@ -9,7 +9,17 @@ import numpy as np
 
 from rlcore import _checks
 from rlcore.bandits.interface import Agent, Setting
-from rlcore.batch import Floats, Ints, add, categorical, entries, has_nan, random_argmax, softmax, store
+from rlcore.batch import (
+    Floats,
+    Ints,
+    add,
+    categorical,
+    entries,
+    has_nan,
+    random_argmax,
+    softmax,
+    store,
+)
 from rlcore.labels import default_label, settable
 
 
@@ -18,7 +28,7 @@ def epsilon_greedy(values: Floats, epsilon: float, rng: np.random.Generator) -> 
     k, runs = values.shape
     actions = random_argmax(values, rng)
     if epsilon > 0:
-        (explorers,) = (rng.random(runs) < epsilon).nonzero()
+        (explorers,) = np.less(rng.random(runs), epsilon).nonzero()
         actions.put(explorers, k * rng.random(len(explorers)))  # rounds down, to 0 … k − 1
     return actions
 

@@ -41,14 +41,16 @@ def taught(agent, k, history, runs=1):
     ],
     ids=str,
 )
-def test_the_testbed_table(mean, agent, overall, late, optimal):
-    result = simulate(GaussianBandit(mean=mean), agent, runs=8000)
+@pytest.mark.parametrize("runs", [1000, pytest.param(8000, marks=pytest.mark.full)])
+def test_the_testbed_table(mean, agent, overall, late, optimal, runs):
+    result = simulate(GaussianBandit(mean=mean), agent, runs=runs)
     assert_near(result.mean_reward, overall, truth_sem=0.003)
     assert_near(stretch(result.reward), late, truth_sem=0.003)
     assert_near(stretch(result.optimal), optimal, truth_sem=0.0025)
 
 
 @pytest.mark.parametrize(("alpha", "reward", "optimal"), [(None, 1.08, 0.45), (0.1, 1.36, 0.76)])
+@pytest.mark.full
 def test_the_drift_figures(alpha, reward, optimal):
     problem = GaussianBandit(spread=0, drift=0.01)
     result = simulate(problem, EpsilonGreedy(0.1, alpha), steps=10_000, runs=1500)

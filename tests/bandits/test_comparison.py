@@ -86,6 +86,7 @@ def test_pairing_cancels_the_luck_of_the_problems():
 
 
 @pytest.mark.parametrize("problem", [GaussianBandit(k=3, drift=0.1), Own()], ids=["ours", "own"])
+@pytest.mark.full
 def test_the_error_is_honest(problem):
     def lead(runs, seed):
         agents = UCB(1), EpsilonGreedy(0.5)

@@ -13,6 +13,7 @@ from rlcore.bandits import (
     GaussianBandit,
     GradientBandit,
     SimpleAgent,
+    scoreboard,
     simulate,
     trace,
 )
@@ -73,6 +74,55 @@ def test_any_of_several_best_arms_is_optimal():
 def test_regret_never_falls(drift):
     result = simulate(GaussianBandit(noise=5, drift=drift), EpsilonGreedy(), runs=1)
     assert (np.diff(result.regret.mean, prepend=0) >= 0).all()
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_statistics_hold_across_blocks_of_steps_and_at_a_large_offset(offset, monkeypatch):
+    monkeypatch.setattr(scoreboard, "BLOCK", 3 * 30)
+    problem = GaussianBandit(k=3, mean=offset)
+    result = simulate(problem, Always(1), steps=8, runs=30)
+    rewards = np.array([[reward for _, reward in agent.seen] for agent in result.agent.copies])
+    gaps = result.problem.best - result.problem.q_star[1]
+    assert result.reward.sem == pytest.approx(stats.sem(rewards - offset))
+    assert result.run_rewards == pytest.approx(rewards.mean(axis=1), abs=1e-6)
+    assert result.regret.mean == pytest.approx(gaps.mean() * np.arange(1, 9))
+    shorter = simulate(problem, Always(1), steps=4, runs=30)
+    assert list(shorter.reward) == list(result.reward[:4])
+    assert list(shorter.regret) == list(result.regret[:4])
+
+
+@pytest.mark.parametrize(
+    ("rewards", "message"), [(1.0, "an array of 2 rewards"), (np.array([0, np.inf]), "finite")]
+)
+def test_a_problems_wrong_rewards_are_named(rewards, message):
+    class Broken(GaussianBandit):
+        def pull(self, actions, expected):
+            return rewards
+
+    with pytest.raises(ValueError, match=rf"Broken.pull\(\) must return {message}"):
+        simulate(Broken(), Always(0), runs=2)
+
+
+def test_a_cancel_gets_through_within_a_step_of_plain_agents():
+    choices, when = [], []
+
+    class Counted(Always):
+        def choose(self):
+            choices.append(0)
+            return 0
+
+    token = _progress.WATCHER.set(lambda share: when.append(len(choices)))
+    try:
+        simulate(GaussianBandit(), Counted(0), steps=2, runs=500)
+    finally:
+        _progress.WATCHER.reset(token)
+    assert np.diff([0, *when, 1000]).max() <= 16
+
+
+def test_numpys_settings_are_left_as_they_were():
+    before = np.getbufsize(), np.geterr()
+    simulate(GaussianBandit(), UCB(), steps=2, runs=2)
+    assert (np.getbufsize(), np.geterr()) == before
 
 
 def test_seeds_problems_and_prefixes():
@@ -157,6 +207,7 @@ def test_a_wrong_batch_of_choices_says_what_was_expected(answer):
         ({"seed": -1}, "seed must be"),
         ({"steps": 10**7, "runs": 10**6}, "runs × steps × k must be at most"),
         ({"problem": GaussianBandit(k=10**5), "runs": 10**5}, "runs × k must be at most"),
+        ({"agent": Always(0), "steps": 10**6, "runs": 10**5}, "for plain Python. must be at most"),
         ({"agent": UCB}, r"agent must be .* write UCB\(\)"),
         ({"problem": GaussianBandit}, r"problem must be .* write GaussianBandit\(\)"),
         ({"problem": UCB()}, "problem must be a bandit problem"),

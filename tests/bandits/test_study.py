@@ -1,6 +1,6 @@
 import multiprocessing
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 from scipy import stats
@@ -87,9 +87,18 @@ def test_bad_agents(agents, message):
         parameter_study(GaussianBandit(), agents)
 
 
-@pytest.fixture(scope="module", params=["processes", "dask"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        "threads",
+        *(pytest.param(kind, marks=pytest.mark.full) for kind in ("processes", "dask")),
+    ],
+)
 def executor(request):
-    if request.param == "processes":
+    if request.param == "threads":
+        with ThreadPoolExecutor(2) as pool:
+            yield pool
+    elif request.param == "processes":
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
             yield pool
     else:

@@ -1,3 +1,5 @@
+from decimal import Decimal, localcontext
+
 import numpy as np
 import pytest
 
@@ -33,6 +35,7 @@ def test_gaussian_draws_and_choices_match_the_posterior(noise, prior):
         assert_frequencies(np.searchsorted(belief.interval(0.8), draws), [0.1, 0.8, 0.1])
 
 
+@pytest.mark.full
 def test_gaussian_thompson_on_the_testbed():
     result = simulate(GaussianBandit(), GaussianThompson(), runs=8000)
     assert_near(result.mean_reward, 1.469, truth_sem=0.003)
@@ -40,12 +43,25 @@ def test_gaussian_thompson_on_the_testbed():
     assert_near(stretch(result.optimal), 0.917, truth_sem=0.0015)
 
 
-def test_regret_on_ten_close_arms():
+@pytest.mark.parametrize("steps", [1000, pytest.param(100_000, marks=pytest.mark.full)])
+def test_regret_on_ten_close_arms(steps):
     problem = BernoulliBandit(values=[0.5] + [0.4] * 9)
     assert lai_robbins(problem) == pytest.approx(44.70, abs=0.005)
-    regret = simulate(problem, BetaThompson(), steps=100_000, runs=100).regret
+    regret = simulate(problem, BetaThompson(), steps=steps, runs=100).regret
     for step, value, sem in (1000, 65, 1), (10_000, 172, 5), (100_000, 256, 5):
-        assert_near(regret[step - 1], value, truth_sem=sem)
+        if step <= steps:
+            assert_near(regret[step - 1], value, truth_sem=sem)
+
+
+@pytest.mark.parametrize(
+    ("worse", "best"),
+    [(0.3, 0.1 + 0.2), (0.5, 0.5 + 1e-9), (0.4, 0.40003), (0.4, 0.4001), (1e-30, 1 - 1e-15)],
+)
+def test_lai_robbins_keeps_its_digits_for_close_arms(worse, best):
+    with localcontext(prec=80):
+        p, q = Decimal(worse), Decimal(best)
+        slope = (q - p) / (p * (p / q).ln() + (1 - p) * ((1 - p) / (1 - q)).ln())
+    assert lai_robbins(BernoulliBandit(values=[worse, best])) == pytest.approx(float(slope))
 
 
 def test_lai_robbins_slopes():

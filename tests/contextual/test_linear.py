@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 
-from rlcore.bandits import UCB, GaussianBandit, Setting, simulate, trace
+from rlcore.bandits import UCB, GaussianBandit, Setting, parameter_study, simulate, trace
 from rlcore.contextual import (
     ClassificationBandit,
     ColourBandit,
@@ -12,7 +13,9 @@ from rlcore.contextual import (
     LinearSoftmax,
     LinearThompson,
     LinUCB,
+    Log,
     Supervised,
+    replay,
 )
 from rlcore.estimates import Estimate
 from tests.support import assert_beats, assert_frequencies, assert_near, stretch
@@ -62,7 +65,7 @@ def test_the_score_with_no_data(ridge, score):
     assert agent.scores == pytest.approx(score)
 
 
-@pytest.mark.parametrize("scale", [1, 1e6])
+@pytest.mark.parametrize("scale", [pytest.param(1, marks=pytest.mark.full), 1e6])
 def test_many_updates_equal_the_direct_solution(scale):
     X, arms, rewards = history(10_000)
     X = np.column_stack([X[:, :3], scale * X[:, 3], np.ones(len(X)), X[:, 0]])  # constant, repeated
@@ -131,6 +134,7 @@ def test_each_agent_beats_a_blind_one(problem, agent):
 @pytest.mark.parametrize(
     ("c", "overall", "late"), [(0, 0.72, 0.93), (0.25, 0.862, 0.94), (1, 0.793, 0.91)]
 )
+@pytest.mark.full
 def test_the_digits(c, overall, late):
     X, y = load_digits(return_X_y=True)
     result = simulate(ClassificationBandit(X / 16, y), LinUCB(c), steps=len(y), runs=40)
@@ -154,3 +158,29 @@ def test_the_digits(c, overall, late):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [LinUCB(), LinearThompson(), LinearEpsilonGreedy(), LinearSoftmax(), Supervised()],
+    ids=lambda agent: agent.label,
+)
+def test_days_of_work_are_refused_at_once(agent):
+    for problem in LinearBandit(features=1000), ColourBandit(colours=1000):
+        with pytest.raises(ValueError, match=r"runs × steps × .*features.* must be at most"):
+            simulate(problem, agent, steps=10**7, runs=10)
+
+
+def test_the_work_of_a_study_a_trace_and_a_replay_is_counted_too():
+    problem = LinearBandit(features=1000)
+    with pytest.raises(ValueError, match="features², summed over the agents, must be at most"):
+        parameter_study(problem, [LinUCB()] * 20, steps=1000, runs=10)
+    with pytest.raises(ValueError, match="steps × k × features² must be at most"):
+        trace(problem, LinUCB(), steps=10**6)
+    with pytest.raises(ValueError, match="steps × k × features must be at most"):
+        simulate(problem, LinearGradient(), steps=10**7, runs=100)
+    frame = pd.DataFrame({"arm": np.arange(3000), "won": 1})
+    wide = pd.DataFrame(np.ones((3000, 350)))
+    log = Log(frame.join(wide), arm="arm", reward="won", context=range(350))
+    with pytest.raises(ValueError, match="rows × k × features² must be at most"):
+        replay(log, LinUCB())

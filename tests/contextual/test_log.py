@@ -103,8 +103,9 @@ def test_replay_uses_just_the_rows_that_match():
 
 
 @pytest.mark.parametrize("agent", [LinUCB(), UCB()], ids=str)
-def test_replay_on_a_uniform_log_agrees_with_online_play(agent):
-    logs = (logged(LINES, EpsilonGreedy(1), 420, seed) for seed in range(80))
+@pytest.mark.parametrize("count", [10, pytest.param(80, marks=pytest.mark.full)])
+def test_replay_on_a_uniform_log_agrees_with_online_play(agent, count):
+    logs = (logged(LINES, EpsilonGreedy(1), 420, seed) for seed in range(count))
     outcomes = [replay(Log(f, arm="arm", reward="won", context=[0, 1]), agent) for f in logs]
     online = simulate(LINES, agent, steps=100).mean_reward
     replayed = Estimate.of([outcome.rewards[:100].mean() for outcome in outcomes])

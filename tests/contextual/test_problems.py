@@ -9,7 +9,9 @@ from tests.bandits.test_simulation import AllAlways, Always
 from tests.support import assert_near
 
 
-@pytest.mark.parametrize("reliability", [0, 0.4, 1])
+@pytest.mark.parametrize(
+    "reliability", [0.4, *(pytest.param(end, marks=pytest.mark.full) for end in (0, 1))]
+)
 def test_q_star_is_the_mean_reward_given_the_clue(reliability):
     run = trace(ColourBandit(2, 3, reliability), EpsilonGreedy(1), steps=8000)
     for clue, arm in np.ndindex(3, 2):
