@@ -99,10 +99,10 @@ def _on_workers(
         with _progress.progress(len(futures), "agent") as report:
             waiting = set(futures)
             while waiting:
+                report(len(futures) - len(waiting))
                 finished, waiting = wait(waiting, timeout=0.02)
                 for future in finished:
                     future.result()  # A worker's error surfaces at once.
-                report(len(futures) - len(waiting))
     except BaseException:
         for future in futures:
             future.cancel()
@@ -130,4 +130,8 @@ def _work(job: Any, sizes: dict[str, int]) -> Score:
         problem, agent = pickle.loads(job) if isinstance(job, bytes) else job
     except (AttributeError, ImportError) as error:
         raise _cannot_import(error) from None
-    return _score(problem, agent, sizes)
+    token = _progress.WATCHER.set(lambda share: None)  # The caller shows the one bar.
+    try:
+        return _score(problem, agent, sizes)
+    finally:
+        _progress.WATCHER.reset(token)

@@ -116,7 +116,8 @@ def test_workers_give_the_same_table_and_show_progress(executor, monkeypatch, ca
     monkeypatch.setattr(_progress, "PATIENCE", 0)
     agents = [*AGENTS, UCB(2)]
     table = parameter_study(GaussianBandit(), agents, **SIZES, last=9, executor=executor)
-    assert "/4" in capsys.readouterr().err
+    assert "/50" not in (bars := capsys.readouterr().err)
+    assert "/4" in bars
     assert table.equals(parameter_study(GaussianBandit(), agents, **SIZES, last=9))
 
 
