@@ -6,14 +6,18 @@ from rlcore.plots.bandits.contexts import bands, colour_tables, credit, images, 
 from rlcore.plots.bandits.curves import curves
 from rlcore.plots.bandits.one_run import bounds, estimates
 from rlcore.plots.bandits.study import study
+from rlcore.plots.blackjack.action_values import action_values
 from rlcore.plots.blackjack.hands import hands
-from rlcore.plots.blackjack.strategy import action_values, strategy, visit_counts
+from rlcore.plots.blackjack.strategy import strategy
 from rlcore.plots.blackjack.surfaces import surfaces
+from rlcore.plots.blackjack.visits import visit_counts
 from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.montecarlo.approximation import fit, regressions
 from rlcore.plots.montecarlo.control import control
+from rlcore.plots.montecarlo.errors import error_rates, errors
 from rlcore.plots.montecarlo.grids import grid
-from rlcore.plots.montecarlo.prediction import error_rates, errors, fit, regressions, values
 from rlcore.plots.montecarlo.trees import backups, tree
+from rlcore.plots.montecarlo.values import values
 
 __all__ = [
     "Picture",

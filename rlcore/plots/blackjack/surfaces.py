@@ -4,9 +4,8 @@ They are projected by hand onto plain axes, because Matplotlib's own 3-D axes ta
 than a whole slider move may.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -16,17 +15,19 @@ from numpy.typing import ArrayLike
 from rlcore import _checks
 from rlcore.batch import Floats
 from rlcore.exact import Values
-from rlcore.plots.blackjack.strategy import HALVES, UNKNOWN, blackjack_of, chart, write
+from rlcore.plots.blackjack.charts import HALVES, UNKNOWN, blackjack_of, chart, state_table, write
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import INK
-from rlcore.plots.montecarlo.prediction import misses
+from rlcore.plots.montecarlo import results
+from rlcore.plots.montecarlo.wording import misses
 
 FULL_ERRORS = (0.03, 0.1, 0.3, 1)  # the errors at which the colour may be fullest
 
 
-def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
-    """v[sum, dealer's card], seen from the side of the low sums and turned by `angle` degrees."""
+def _relief(ax: Axes, v: Floats, top: float, angle: float, labelled: bool) -> None:
+    """v[sum, dealer's card] from −top to top, seen from the side of the low sums and turned by
+    `angle` degrees."""
     cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
 
     def project(dealer: ArrayLike, total: ArrayLike, value: ArrayLike) -> Floats:
@@ -35,7 +36,7 @@ def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
         depth = -sin * x + cos * y
         return np.stack([cos * x + sin * y, 0.42 * depth + 0.62 * z, depth], axis=-1)
 
-    side = np.linspace(-1, 1, 10)
+    side, v = np.linspace(-1, 1, 10), v / top
     points = np.dstack([project(side, side[:, None], v), v])
     quads = np.stack([points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]], axis=2)
     quads = quads.reshape(-1, 4, 4)[~np.isnan(quads).any(axis=(2, 3)).ravel()]  # unknown: a hole
@@ -58,21 +59,27 @@ def _relief(ax: Axes, v: Floats, angle: float, labelled: bool) -> None:
             ("12", (1.25, -0.85, -1), "left"),
             ("sum", (1.5, 0, -1), "left"),
             ("21", (1.25, 1, -1), "left"),
-            ("−1 ", (-1, -1, -0.9), "right"),
-            ("+1 ", (-1, -1, 1), "right"),
+            (f"−{top:g} ", (-1, -1, -0.9), "right"),
+            (f"+{top:g} ", (-1, -1, 1), "right"),
         ]:
             x, y, _ = project(*place)
             ax.text(x, y, text, ha=align, va="center", size=9.5, color=INK)
-    ax.set(xlim=(-1.75, 1.6), ylim=(-1.4, 1.2))
+    ax.set(xlim=(-1.75, 1.6), ylim=(-1.4, 1.25))
     ax.set_axis_off()
 
 
-def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float = 35) -> Picture:
+def surfaces(estimates: results.Rivals, truth: Values, *, angle: float = 35) -> Picture:
     """Each estimate of v, the exact v, and the last estimate's error; above with a usable ace and
-    below without. `angle` turns the surfaces, from 0 to 90 degrees."""
-    game, angle = blackjack_of(truth), _checks.number("angle", angle, 0, 90)
-    _checks.count("the number of estimates", len(estimates), 3)
-    grids = {name: game.grid(np.asarray(v, dtype=float)) for name, v in estimates.items()}
+    below without. An estimate is a result of `mc.predict` or `mc.learn`, or an array V. Where it
+    has Q alone, the surface is the best action's. `angle` turns them, from 0 to 90 degrees."""
+    game, angle = blackjack_of("truth", truth), _checks.number("angle", angle, 0, 90)
+    grids = {
+        label: game.grid(results.state_values(name, given, truth))
+        for label, name, given in results.named("estimates", estimates)
+    }
+    _checks.count("the number of estimates", len(grids), 3)
+    # Ordinary importance sampling, for one, can estimate more than a hand can pay.
+    top = marks.round_up(np.nanmax(np.append(np.abs(list(grids.values())), 1)) * (1 - 1e-9))
     exact, scale = game.grid(truth.v), colormaps["RdBu_r"]
     error = list(grids.values())[-1] - exact
     typical = 3 * np.sqrt(np.nansum(error[1] ** 2) / 100)
@@ -83,7 +90,7 @@ def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float 
         for row, (half, ace) in enumerate(HALVES.items()):
             *views, flat = axes[row * (len(columns) + 1) :][: len(columns) + 1]
             for ax, (title, grid) in zip(views, columns, strict=True):
-                _relief(ax, grid[ace], angle, labelled=ax is views[0])
+                _relief(ax, grid[ace], top, angle, labelled=ax is views[0])
                 ax.set_title(title * (row == 0))
             views[0].text(-2.45, 0, half, rotation=90, ha="center", va="center", size=12)
             colours = scale(0.5 + error[ace] / full / 2)
@@ -94,6 +101,13 @@ def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float 
         marks.key(flat, f"{list(grids)[-1]}: too high by {full} or more", color=scale(1.0))
         marks.key(flat, f"too low by {full} or more", color=scale(0.0))
 
+    def numbers() -> pd.DataFrame:
+        tables = [
+            state_table(game, {"learner": name, "estimate": grid.ravel(), "exact": truth.v})
+            for name, grid in grids.items()
+        ]
+        return pd.concat(tables, ignore_index=True)
+
     headline = [
         f"{name}: "
         + " · ".join(f"{half}, {misses(grid[ace], exact[ace])}" for half, ace in HALVES.items())
@@ -103,4 +117,6 @@ def surfaces(estimates: Mapping[str, ArrayLike], truth: Values, *, angle: float 
         "The value of each state as a surface, estimated and exact, and a map of the error."
     )
     widths = (*[1.0] * len(columns), 0.62)
-    return Picture(draw, description, headline, widths, rows=2, height=4.9, left=0.8, gap=0.35)
+    return Picture(
+        draw, description, headline, widths, rows=2, height=4.4, left=0.8, gap=0.35, numbers=numbers
+    )

@@ -1,136 +1,285 @@
-"""Learned policies, scored by the answer key."""
+"""Learned policies: their worth over many runs, beside a look at one run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 
 from rlcore import _checks, exact
 from rlcore.batch import Floats
-from rlcore.estimates import minus
-from rlcore.montecarlo import Learned
-from rlcore.plots.blackjack.strategy import draw_policy
+from rlcore.estimates import Curve, minus
+from rlcore.plots.blackjack import charts
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
-from rlcore.plots.drawing.theme import BLUE, FAMILIES, INK, RED, tint
+from rlcore.plots.drawing.theme import INK, tint
+from rlcore.plots.montecarlo import axes, results, scores
+from rlcore.plots.montecarlo.grids import GridView
+from rlcore.plots.montecarlo.routes import draw_routes, route
+from rlcore.plots.montecarlo.scores import EARNED, FOLLOWED, GREEDY, Score
+from rlcore.plots.montecarlo.wording import average, counted, size, who_leads
 from rlcore.tasks import Blackjack, RiskyGrid, Task
+from rlcore.tasks.task import check_task
 
 
-@dataclass
-class _Score:
-    """The exact value of the policies that a learner went through."""
+@dataclass(frozen=True)
+class _CloseUp:
+    """The panels that show one run's greedy policy."""
 
-    task: Task
-    learned: Learned
-    discount: float
+    what: str
+    widths: tuple[float, ...]  # where the curves' panel has 1
+    draw: Callable[..., None]
+    remark: str = ""
+    holds: tuple[float, ...] = ()  # values that the curves' axis keeps in view, to hold still
 
-    def __post_init__(self) -> None:
-        _checks.instance(
-            "learned", self.learned, Learned, "a result of on_policy or exploring_starts"
+
+def _close_up(task: Task, score: Score, best: exact.Values | None, run: int) -> _CloseUp | None:
+    record = score.policies
+    policy, runs = record.greedy[-1, run], record.runs
+    which = f"run {run}: " * (runs > 1)
+    if isinstance(task, Blackjack) and best is not None:
+        chosen = charts.choices(policy, record.seen[run])
+        wrong = charts.mistakes(chosen, best)
+
+        def chart(left: Axes, right: Axes) -> None:
+            charts.draw_choices((left, right), task, chosen, wrong)
+            for ax in left, right:
+                ax.set_title(which + ax.get_title())
+
+        remark = f"{counted(wrong.sum(), 'cell is', 'cells are')} wrong"
+        if undecided := np.count_nonzero(chosen == charts.EITHER):
+            remark += f", {undecided} undecided"
+        return _CloseUp("strategy chart", (0.9, 0.9), chart, remark, (-0.24,))
+    if isinstance(task, RiskyGrid) and best is not None:
+        aim, colour = (score.best_soft, record.style["color"]) if score.best_soft else (best, INK)
+
+        def lanes(ax: Axes) -> None:
+            draw_routes(ax, task, policy, aim.policy, colour)
+            ax.set_title(f"{which}its route, and the best{' ε-soft' * (aim is not best)} one")
+
+        alike = sum(route(task, p) == route(task, policy) for p in record.greedy[-1])
+        remark = f"{alike:,} of the {runs:,} runs take{'s' * (alike == 1)} this route" * (runs > 1)
+        return _CloseUp("route", (1,), lanes, remark, (-8.5,))
+    if getattr(task, "places", None) is not None:
+        view = GridView(task, policy=policy)
+
+        def arrows(ax: Axes) -> None:
+            view.draw(ax, legend=False)
+            ax.set_title(f"{which}its greedy policy")
+
+        return _CloseUp("map", (1,), arrows)
+    return None
+
+
+def _look(score: Score, measure: str, alone: bool) -> dict[str, Any]:
+    """A learner keeps its colour. The policy that it follows is paler, dotted and hollow."""
+    style: dict[str, Any] = score.policies.style | ({"label": measure} if alone else {})
+    if measure != FOLLOWED:
+        return style
+    colour = tint(style["color"], 0.25)
+    hollow = {"markerfacecolor": "white", "markeredgecolor": colour, "linestyle": (0, (1, 1))}
+    return style | hollow | {"color": colour, "label": measure * alone}
+
+
+def _draw_curves(
+    ax: Axes, field: list[Score], optimal: float | None, holds: tuple[float, ...], each_run: bool
+) -> None:
+    last = max(1, *(score.episodes[-1] for score in field))
+    # The first returns are single episodes', and far too noisy to share an axis with the rest.
+    since = max(1, last / (100 if EARNED in field[0].curves else 1000))
+    late = [score.episodes >= min(since, score.episodes[-1]) for score in field]
+    firsts = [s.episodes[k][0] for s, k in zip(field, late, strict=True) if s.episodes[-1]]
+    ends = axes.episodes_axis(ax, min(firsts, default=1), last)
+    drawn: list[Any] = [holds]
+    endless: set[float] = set()
+    for score, kept in zip(field, late, strict=True):
+        # A plain policy has no past, and is drawn as a level line.
+        x, points = (score.episodes[kept], kept) if score.episodes[-1] else (np.array(ends), [0, 0])
+        for measure, whole in score.curves.items():
+            look = _look(score, measure, len(field) == 1)
+            if each_run:
+                axes.separate_runs(ax, x, y := score.values[measure][points], **look)
+                drawn.append(y[:, : axes.SEPARATE_RUNS])
+            else:
+                axes.trend(ax, x, curve := Curve(whole.mean[points], whole.sem[points]), **look)
+                drawn.append(axes.reach(curve))
+        for values in score.values.values():
+            endless.update(x[np.isnan(values[points]).any(axis=1)])
+    if len(field) > 1 and any(FOLLOWED in score.values for score in field):
+        look = {"linestyle": (0, (1, 1)), "linewidth": 2, "marker": "", "color": INK}
+        marks.key(ax, "as followed, with exploring", **look)
+    if optimal is not None:
+        marks.exact_line(ax, ends, optimal, "optimal")
+        drawn.append(optimal)
+    for score in {score.epsilon: score for score in reversed(field)}.values():
+        if score.best_soft:
+            label = "best ε-soft" if len(field) == 1 else f"best {score.epsilon:.2g}-soft"
+            colour = score.policies.style["color"]
+            marks.exact_line(ax, ends, score.best_soft.start_value, label, color=colour)
+            drawn.append(score.best_soft.start_value)
+    ax.set_ylim(axes.holding(*drawn))
+    if endless:
+        foot = np.full(len(endless), np.dot(ax.get_ylim(), [0.97, 0.03]))
+        ax.plot(
+            sorted(endless), foot, "x", color=INK, label="left out: a policy that may never end"
         )
-        now = self.learned.history[-1]
-        self.soft = now.epsilon > 0
-        self.best = exact.solve(self.task, discount=self.discount)
-        self.best_soft = exact.solve(self.task, epsilon=now.epsilon, discount=self.discount)
-        self.first = max(0.5, self.learned.planned / 1000)
-        shown = [s for s in self.learned.history[:-1] if s.episodes >= self.first / 2] + [now]
-        self.episodes = [snapshot.episodes for snapshot in shown]
-        values = [(self._value(s.greedy), self._value(s.policy) if self.soft else 0) for s in shown]
-        self.greedy, self.followed = np.transpose(values)
+    if not firsts:
+        ax.set(xticks=[], xlabel="")
+    marks.few_ticks(ax)
 
-    def _value(self, policy: Floats) -> float:
-        return exact.evaluate(self.task, policy, discount=self.discount).start_value
 
-    def draw(self, ax: Axes, limits: tuple[float, float] | None = None) -> None:
-        ends = [self.first, self.learned.planned]
-        look: dict[str, Any] = {"linewidth": 2, "color": FAMILIES["greedy"], "marker": "o"}
-        marks.curve(ax, self.episodes, self.greedy, label="greedy policy", **look)
-        marks.exact_line(ax, ends, self.best.start_value, "optimal")
-        if self.soft:
-            look |= {"color": BLUE, "marker": "s"}
-            marks.curve(ax, self.episodes, self.followed, label="policy followed", **look)
-            marks.exact_line(ax, ends, self.best_soft.start_value, "best ε-soft", color=BLUE)
-        low = min(self.greedy.min(), self.followed.min() if self.soft else np.inf)
-        marks.log_axis(ax, "x", *ends)
-        ax.set(ylim=limits or marks.round_out(low, self.best.start_value))
-        ax.set(xlabel="episodes (log scale)", title="exact value of the start")
-        ax.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+def _worth(values: Floats) -> str:
+    """What a policy is worth, from its value in each run."""
+    ending = values[~np.isnan(values)]
+    if len(ending) == len(values):
+        return f"is worth {average(values)}"
+    if len(ending) == 0:
+        return "may never end an episode, so it has no value at γ = 1"
+    stuck = f"{len(values) - len(ending):,} of {len(values):,} runs"
+    return f"may never end in {stuck}, and otherwise is worth {average(ending)}"
 
-    def headline(self, more: str = "") -> list[str]:
-        greedy, best = self.greedy[-1], self.best.start_value
-        n = 2 if isinstance(self.task, RiskyGrid) else 4  # decimals
-        lines = [
-            f"After {self.episodes[-1]:,} episodes the greedy policy is worth "
-            f"{greedy:z.{n}f}, {best - greedy:z.{n}f} below the optimal {best:z.{n}f}{more}."
+
+def _alone(score: Score, optimal: float | None) -> list[str]:
+    played = size(score.episodes[-1], score.policies.runs)
+    if EARNED in score.curves:
+        return [
+            f"Over {played} it earned {average(score.finals)} an episode, and "
+            f"{score.curves[EARNED][-1]} at the end. This task has no exact values."
         ]
-        if self.soft:
-            lines.append(
-                f"The policy followed (ε = {self.learned.history[-1].epsilon:.2g}) is worth "
-                f"{self.followed[-1]:z.{n}f}; the best such one, "
-                f"{self.best_soft.start_value:z.{n}f}."
-            )
-        if self.learned.unfinished:
-            lines.append(f"{self.learned.unfinished:,} unfinished episodes were dropped.")
-        return list(map(minus, lines))
-
-
-def _route(grid: RiskyGrid, policy: Floats) -> tuple[list[int], list[float]]:
-    """The columns and lanes that a policy's likeliest actions pass through; the cliff is lane
-    −1."""
-    lanes = [0]
-    while lanes[-1] >= 0 and len(lanes) <= grid.columns:
-        state = grid.state((("edge", "safe")[lanes[-1]], len(lanes) - 1))
-        lanes.append(min(1, lanes[-1] + int(policy[state].argmax()) - 1))
-    return list(range(len(lanes))), list(map(float, lanes))
-
-
-def _draw_grid(ax: Axes, grid: RiskyGrid, score: _Score) -> None:
-    colours = [[to_rgb(c)] for c in (tint(RED, 0.55), "#ffffff", tint(BLUE, 0.85))]
-    marks.tiles(ax, colours, (-0.5, grid.columns + 0.5, -1.5, 1.5))
-    ax.plot(
-        *_route(grid, score.learned.greedy), "-o", color=tint(FAMILIES["greedy"], 0.4), lw=7, ms=10
-    )
-    marks.exact_line(
-        ax, *_route(grid, score.best_soft.policy), color=BLUE if score.soft else INK, linewidth=2.2
-    )
-    ax.set_yticks([-1, 0, 1], ["cliff\n−10", "edge\n0", "safe\n−1"])
-    ax.set_xticks(range(grid.columns + 1), ["start", *map(str, range(1, grid.columns)), "end"])
-    ax.set(title="the learned route, and the best ε-soft one", xlabel="column")
-
-
-def control(task: Task, learned: Learned, *, discount: float = 1.0) -> Picture:
-    """The exact value of the learner's policies over time; for blackjack and the risky grid, beside
-    the greedy policy at the end."""
-    score, description = (
-        _Score(task, learned, discount),
-        "The exact value of the policy as it learned",
-    )
-    if isinstance(task, Blackjack):
-        seen = learned.visits.any(axis=1)
-        wrong = seen & (learned.greedy.argmax(axis=1) != score.best.policy.argmax(axis=1))
-        worst = min(score.greedy[-1], score.followed[-1], score.best_soft.start_value)
-
-        def charts(left: Axes, right: Axes, curve: Axes) -> None:
-            draw_policy((left, right), learned.greedy, score.best, seen)
-            score.draw(curve, (-0.25 if worst > -0.2 else -0.5, -0.03))
-
-        headline = score.headline(f"; {wrong.sum()} cells are wrong")
-        return Picture(
-            charts,
-            f"{description}, and its strategy chart.",
-            headline,
-            (1, 1, 1.1),
-            left=0.7,
-            gap=0.65,
-            height=3.7,
+    greedy = score.values[GREEDY][-1]
+    line = f"After {played} the greedy policy" if score.episodes[-1] else "The policy"
+    line += f" {_worth(greedy)}"
+    if optimal is not None and np.isnan(greedy).any():
+        line += f"; the optimal, {optimal:z.4g}"
+    elif optimal is not None and np.allclose(greedy, optimal, rtol=1e-9, atol=1e-12):
+        line += ", which is optimal"
+    elif optimal is not None:
+        gap = average(optimal - greedy).split()[0]  # with the digits that its error supports
+        line += f", {gap} below the optimal {optimal:z.4g}"
+    lines = [f"{line}."]
+    if FOLLOWED in score.values:
+        soft = score.best_soft
+        lines.append(
+            f"The policy followed{f' (ε = {score.epsilon:.2g})' * bool(score.epsilon)} "
+            + _worth(score.values[FOLLOWED][-1])
+            + (f"; the best such one, {soft.start_value:z.4g}." if soft else ".")
         )
-    if isinstance(task, RiskyGrid):
+    return lines
 
-        def lanes(left: Axes, right: Axes) -> None:
-            _draw_grid(left, task, score)
-            score.draw(right, (-9, 0.5))
 
-        return Picture(lanes, f"{description}, and its route.", score.headline(), 2)
-    return Picture(score.draw, f"{description}.", score.headline())
+def _rivals(field: list[Score]) -> list[str]:
+    finals = {score.policies.label: score.finals for score in field}
+    if EARNED in field[0].curves:
+        lines = [f"{name}: earned {average(v)} an episode" for name, v in finals.items()]
+        return [*lines, who_leads(finals, "return earned while learning")]
+    lines = [
+        f"{score.policies.label}: "
+        + " · ".join(f"the {name} {_worth(values[-1])}" for name, values in score.values.items())
+        for score in field
+    ]
+    ending = {name: values for name, values in finals.items() if not np.isnan(values).any()}
+    if len(ending) == len(finals):
+        return [*lines, who_leads(finals, "greedy value")]
+    if len(ending) == 1:
+        return [*lines, f"“{next(iter(ending))}” leads: only its greedy policy ends in every run."]
+    among = [who_leads(ending, "greedy value, among those that always end")] if ending else []
+    return [*lines, *among]
+
+
+def _discount(given: float, rivals: list[results.Policies]) -> float:
+    """Runs know their own. 1, the default, says nothing against them."""
+    given = _checks.number("discount", given, 0, 1)
+    known = {rival.source.discount for rival in rivals if rival.source}
+    if len(known) > 1:
+        raise ValueError(f"learned must hold runs at one discount, not at {sorted(known)}")
+    if known and given not in {1, *known}:
+        raise ValueError(
+            f"discount must be left out, or be the runs' {min(known):g}, not {given:g}"
+        )
+    return min(known, default=given)
+
+
+def _table(score: Score, measure: str, each_run: bool) -> pd.DataFrame:
+    label, curve = score.policies.label, score.curves[measure]
+    if each_run:
+        return results.run_table(
+            label, score.episodes, measure=measure, value=score.values[measure]
+        )
+    left_out = np.isnan(score.values[measure]).sum(axis=1) if score.values else 0
+    return pd.DataFrame(
+        {"learner": label, "episodes": score.episodes, "measure": measure}
+        | {"value": curve.mean, "sem": curve.sem, "endless runs": left_out}
+    )
+
+
+def control(
+    task: Task,
+    learned: results.Rivals,
+    *,
+    discount: float = 1.0,
+    each_run: bool = False,
+    run: int = 0,
+) -> Picture:
+    """The exact value of the greedy policy as it was learned, and of the policy followed.
+
+    `learned` is a result of `mc.learn`, `mc.on_policy` or `mc.exploring_starts`, a plain policy or
+    Q, or several of those in a list, or in a dict by name. The curves are means over the runs, or
+    with `each_run`, the first 20 runs one by one. Beside them is the first learner's chart, route
+    or map in one `run`, counted from 0. A task with no exact values gets the return earned.
+    `discount` is for what does not know its own; a result of `mc.learn` does.
+    """
+    check_task(task)
+    each_run, records = (
+        _checks.flag("each_run", each_run),
+        results.rival_policies("learned", learned, task),
+    )
+    discount, runs = _discount(discount, records), records[0].runs
+    run = _checks.count("run", run, runs - 1, low=0)
+    if scored := scores.has_rules(task):
+        field = [scores.exact_score(task, record, discount) for record in records]
+    elif each_run:
+        raise ValueError("each_run must be False for a task with no exact values, not True")
+    else:
+        field = [scores.earned_score(record) for record in records]
+    best = scores.best(task, discount) if scored else None
+    optimal, close_up = best.start_value if best else None, _close_up(task, field[0], best, run)
+
+    headline = _alone(field[0], optimal) if len(field) == 1 else _rivals(field)
+    notes = []
+    if close_up and (len(field) > 1 or (runs > 1 and close_up.remark)):
+        whose = f" ({records[0].label})" * (len(field) > 1)
+        remark = f": {close_up.remark}" * bool(close_up.remark)
+        notes.append(f"On the left is run {run}{whose}{remark}.")
+    elif close_up and close_up.remark:
+        notes.append(f"{close_up.remark}.")
+    if scored and not best:
+        notes.append(
+            "No policy is optimal at γ = 1: some state never ends, or a loop pays for ever."
+        )
+    if cut := sum(record.unfinished for record in records):
+        notes.append(f"{counted(cut, 'episode was', 'episodes were')} cut short.")
+
+    title = "exact value of the start" if scored else "return while learning"
+
+    def draw(*panels: Axes) -> None:
+        if close_up:
+            close_up.draw(*panels[:-1])
+        _draw_curves(panels[-1], field, optimal, close_up.holds if close_up else (), each_run)
+        panels[-1].set_title(title)
+
+    def numbers() -> pd.DataFrame:
+        tables = [_table(score, name, each_run) for score in field for name in score.curves]
+        return pd.concat(tables, ignore_index=True)
+
+    description = f"The {title}, over {results.sizes(records)}"
+    return Picture(
+        draw,
+        description + (f", and one run's {close_up.what}." if close_up else "."),
+        [minus(line) for line in (*headline, " ".join(notes)) if line],
+        (*close_up.widths, 1.1) if close_up else 1,
+        left=0.75,
+        gap=0.7,
+        numbers=numbers,
+    )

@@ -3,23 +3,28 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from rlcore import _checks
 from rlcore.estimates import minus
 from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.layout import WIDTH
+from rlcore.plots.drawing.lettering import inches
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import BLUE, INK, ORANGE
+from rlcore.plots.montecarlo.wording import counted
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
-from rlcore.tasks.task import END
+from rlcore.tasks.task import END, check_task
 
-MAX_NODES = 2000
+MAX_NODES, MAX_DEPTH = 2000, 10
+KINDS = {"o": "a state", ".": "an action", "s": "the end"}  # by their markers
 
 
 @dataclass
 class _Node:
-    marker: str  # o a state, . an action, s the end
+    marker: str
     depth: int
     text: str
     on_path: bool
@@ -27,14 +32,29 @@ class _Node:
     x: float = 0.0
 
 
+def _check_episode(task: Task, episode: Episode) -> None:
+    allowed = "a list of (state, action, reward), such as task.episode(policy) gives"
+    _checks.instance("episode", episode, (list, tuple), allowed)
+    _checks.count("the number of steps in episode", len(episode), MAX_DEPTH)
+    if _checks.numbers("episode", episode).shape[1:] != (3,):
+        raise ValueError(f"episode must be {allowed}, not {_checks.brief(episode)}")
+    for state, action, _ in episode:
+        _checks.count("each state in episode", state, task.n_states - 1, low=0)
+        _checks.count("each action in episode", action, task.n_actions - 1, low=0)
+
+
 def _grow(task: Task, episode: Episode) -> list[_Node]:
     """All nodes, the root first."""
+    check_task(task)
+    _check_episode(task, episode)
     rules, nodes, leaves = task.model, [], iter(range(MAX_NODES + 1))
 
     def add(node: _Node) -> _Node:
         nodes.append(node)
-        if len(nodes) > MAX_NODES or node.depth > 20:
-            raise ValueError(f"task must have a tree of at most {MAX_NODES} nodes and 10 steps")
+        if len(nodes) > MAX_NODES or node.depth > 2 * MAX_DEPTH:
+            raise ValueError(
+                f"task must have a tree of at most {MAX_NODES} nodes and {MAX_DEPTH} steps"
+            )
         return node
 
     def state(s: int, t: int, on_path: bool) -> _Node:
@@ -58,9 +78,22 @@ def _grow(task: Task, episode: Episode) -> list[_Node]:
         )
         return node
 
-    _checks.count("the number of steps in episode", len(episode), 10)
-    state(episode[0][0], 0, True)
+    state(int(episode[0][0]), 0, True)
+    if not any(node.on_path and node.marker == "s" for node in nodes):
+        raise ValueError(
+            f"episode must be a whole one that can happen in task, not {_checks.brief(episode)}"
+        )
     return nodes
+
+
+def _table(nodes: list[_Node]) -> pd.DataFrame:
+    parents = {id(child): row for row, node in enumerate(nodes) for child in node.children}
+    rows = [
+        (row, parents.get(id(node)), node.depth // 2, KINDS[node.marker], node.text, node.on_path)
+        for row, node in enumerate(nodes)
+    ]
+    columns = ["node", "parent", "t", "kind", "name", "in the episode"]
+    return pd.DataFrame(rows, columns=columns).astype({"parent": "Int64"})
 
 
 def _draw(ax: Axes, nodes: list[_Node], lit: list[_Node], colour: str) -> None:
@@ -74,7 +107,7 @@ def _draw(ax: Axes, nodes: list[_Node], lit: list[_Node], colour: str) -> None:
             for point in ((node.x, -node.depth), (child.x, -child.depth), (np.nan, np.nan))
         ]
         ax.plot(*np.transpose(edges), color=ink, linewidth=width)
-        for marker in "o.s":
+        for marker in KINDS:
             places = np.reshape([(n.x, -n.depth) for n in group if n.marker == marker], (-1, 2))
             face = "white" if marker == "o" else ink
             ax.plot(
@@ -85,7 +118,7 @@ def _draw(ax: Axes, nodes: list[_Node], lit: list[_Node], colour: str) -> None:
                 ms=size * (1.5 if marker == "." else 1),
                 mew=width * 0.7,
             )
-    for marker, name in zip("o.s", ("a state", "an action", "the end"), strict=True):
+    for marker, name in KINDS.items():
         marks.key(ax, name, marker=marker, color=INK, mfc="white" if marker == "o" else INK)
     ax.set_axis_off()
 
@@ -102,14 +135,18 @@ def tree(task: Task, episode: Episode) -> Picture:
         for node in path:
             ax.plot([node.x, edge], [-node.depth] * 2, ":", color=BLUE, linewidth=0.8, zorder=1)
             ax.text(1.01 * edge, -node.depth, minus(node.text), va="center", color=BLUE)
-        ax.set_xlim(-0.02 * edge, 1.26 * edge)
+        words = min(0.7, (0.5 + max(inches(node.text, 12) for node in path)) / WIDTH)
+        ax.set_xlim(-0.02 * edge, edge / (1 - words))
 
     ends = sum(node.marker == "s" for node in nodes)
-    headline = [
-        f"{ends} possible episodes; this one's rewards add up to {sum(r for *_, r in episode):g}."
-    ]
+    total = minus(f"{sum(reward for *_, reward in episode):zg}")
     return Picture(
-        draw, "A tree of states and actions, with one path lit.", headline, height=4, left=0.2
+        draw,
+        "A tree of states and actions, with one path lit.",
+        [f"{counted(ends, 'possible episode')}; this one's rewards add up to {total}."],
+        height=4,
+        left=0.2,
+        numbers=lambda: _table(nodes),
     )
 
 
@@ -124,4 +161,4 @@ def backups(task: Task, episode: Episode) -> Picture:
         right.set_title("dynamic programming: all branches, one step")
 
     description = "Two backup diagrams: one whole path, and all branches for one step."
-    return Picture(draw, description, (), 2, left=0.2, gap=0.2)
+    return Picture(draw, description, (), 2, left=0.2, gap=0.2, numbers=lambda: _table(nodes))

@@ -1,0 +1,69 @@
+"""What learned policies are worth: by the answer key, or else by what they earned."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rlcore import exact
+from rlcore.batch import Floats, Ints
+from rlcore.estimates import Curve
+from rlcore.plots.montecarlo.results import Policies, over_runs
+from rlcore.tasks import Task
+from rlcore.tasks.task import EndlessError
+
+GREEDY, FOLLOWED, EARNED = "greedy policy", "policy followed", "return while learning"
+
+
+@dataclass(frozen=True)
+class Score:
+    policies: Policies
+    episodes: Ints
+    curves: dict[str, Curve]  # of GREEDY and perhaps FOLLOWED, or of EARNED
+    finals: Floats  # the number by which each run is judged against a rival's
+    # Each run's exact values, (checkpoints, runs); NaN for a policy that may never end.
+    values: dict[str, Floats] = field(default_factory=dict)
+    epsilon: float = 0.0  # of the policy followed at the end
+    best_soft: exact.Values | None = None
+
+
+def has_rules(task: Task) -> bool:
+    try:
+        return task.model is not None
+    except ValueError:
+        return False
+
+
+def best(task: Task, discount: float, epsilon: float = 0.0) -> exact.Values | None:
+    """None if there is no best policy: at discount 1, a loop may pay for ever."""
+    try:
+        return exact.solve(task, epsilon=epsilon, discount=discount)
+    except EndlessError:
+        return None
+
+
+def _epsilon(task: Task, policies: Floats) -> float:
+    """The ε of ε-greedy policies, and 0 for others. It is read off, so anyone's learner has one."""
+    # The least likely action has ε / |A(s)|, unless all of the state's actions tie.
+    shares = np.where(task.allowed, policies, 1).min(axis=2) * task.allowed.sum(axis=1)
+    least = shares.min()
+    regular = np.isclose(shares, least, atol=0) | np.isclose(shares, 1)
+    return float(f"{least:.6g}") if regular.all() else 0.0
+
+
+def exact_score(task: Task, learned: Policies, discount: float) -> Score:
+    stacks, epsilon = {GREEDY: learned.greedy}, 0.0
+    if not np.allclose(learned.followed[-1][learned.seen], learned.greedy[-1][learned.seen]):
+        stacks[FOLLOWED], epsilon = learned.followed, _epsilon(task, learned.followed[-1])
+    values = {name: exact.start_values(task, p, discount=discount) for name, p in stacks.items()}
+    curves = {name: over_runs(each.T) for name, each in values.items()}
+    best_soft = best(task, discount, epsilon) if epsilon else None
+    return Score(learned, learned.episodes, curves, values[GREEDY][-1], values, epsilon, best_soft)
+
+
+def earned_score(learned: Policies) -> Score:
+    if (runs := learned.source) is None:
+        raise TypeError(
+            "learned must be a result of mc.learn, which keeps the return that was earned, since "
+            "this task has no exact values by which to score a policy"
+        )
+    return Score(learned, runs.checkpoints, {EARNED: runs.returns}, runs.run_returns)
