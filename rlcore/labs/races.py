@@ -1,78 +1,189 @@
-"""A lab in which rivals meet the same problems."""
+"""A lab in which rivals meet the same problems: bandit agents, or Monte Carlo learners."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from rlcore import _checks
+import numpy as np
+
+from rlcore import _checks, exact
 from rlcore.bandits import Problem, SimpleAgent, simulate
-from rlcore.bandits.interface import check_agent, check_problem
+from rlcore.bandits.interface import check_agent
 from rlcore.bandits.simulation import MAX_RUNS, MAX_STEPS
+from rlcore.labs.controls import Choice, Control, Slider, as_control
 from rlcore.labs.decorators import lab
 from rlcore.labs.engine import Lab
 from rlcore.labs.presets import Presets
-from rlcore.plots import Picture, curves
+from rlcore.montecarlo import SimpleLearner, learn
+from rlcore.montecarlo.interface import check_learner
+from rlcore.montecarlo.stream import MAX_EPISODES
+from rlcore.plots import Picture, control, curves, error_rates
 from rlcore.plots.bandits.curves import check_panels
+from rlcore.tasks import Task
 
+STEPS, PANELS = 1000, ("reward", "optimal")
 RUNS, SIMPLE_RUNS = 2000, 100
+TASK_RUNS, EPISODES, SIMPLE_EPISODES = 10, 20_000, 2000
+# What a race on a task can be told, and where each one's control opens unless the function says.
+TASK_OPTIONS = {"episodes": SIMPLE_EPISODES, "discount": 1.0, "each_run": False}
 
 
 def race(
-    problem: Problem | None = None,
+    problem: Problem | Task | None = None,
     *,
-    steps: int = 1000,
+    steps: int = STEPS,
     runs: int | None = None,
     seed: int = 0,
-    show: str | Sequence[str] = ("reward", "optimal"),
+    show: str | Sequence[str] = PANELS,
     presets: Presets | None = None,
     **controls: Any,
 ) -> Callable[[Callable[..., Any]], Lab]:
-    """A lab in which bandit agents meet the same problems.
+    """A lab in which bandit agents meet the same problems, or learners the same task.
 
-    The function returns a list of agents, or a dict of them by name. To give the problem controls
-    too, leave `problem` out and return `problem, agents`. There are 2000 runs by default, or 100
-    when a `SimpleAgent` takes part. `show` names the panels of `plots.curves`.
+    The function returns a list of rivals, or a dict of them by name. To give the problem or task
+    controls too, leave it out here, and return `problem, agents` or `task, learners`.
+
+    Agents play `steps` steps in each of 2000 runs, or of 100 when a `SimpleAgent` takes part.
+    `show` names the panels of `plots.curves`.
+
+    Learners play 10 runs, and take three more keywords: `episodes` (20,000, or 2000 when a
+    `SimpleLearner` takes part), `discount` (1) and `each_run` (False). Each may be a value or a
+    control. Control is drawn by `plots.control`, and prediction by `plots.error_rates`.
     """
     if problem is not None:
-        check_problem(problem)
-    steps, show = _checks.count("steps", steps, MAX_STEPS), check_panels(show)
+        allowed = "a bandit problem such as GaussianBandit(), or a task such as Blackjack()"
+        _checks.instance("problem", problem, (Problem, Task), allowed)
+    steps, panels = _checks.count("steps", steps, MAX_STEPS), check_panels(show)
     runs = None if runs is None else _checks.count("runs", runs, MAX_RUNS)
 
     def decorate(entrants: Callable[..., Any]) -> Lab:
-        own = inspect.signature(entrants).parameters
+        name, own = entrants.__name__, inspect.signature(entrants).parameters
+        if "seed" in own:
+            raise TypeError(f"seed must be given to race, not be a parameter of {name}")
+        # An option that the function does not take is for the race alone.
+        options = {k: v for k, v in controls.items() if k in TASK_OPTIONS and k not in own}
+        steered = {k: v for k, v in options.items() if isinstance(v, tuple | list | Control)}
+        fixed = _checked({k: v for k, v in options.items() if k not in steered})
+        defaults = {k: p.default for k, p in own.items() if p.default is not p.empty}
+
+        def check_fit(arena: Problem | Task) -> None:
+            if isinstance(arena, Problem) and options:
+                raise TypeError(
+                    f"{next(iter(options))} must be a parameter of {name}, or be left out: it is "
+                    "for a task, and a race of bandit agents takes steps and show"
+                )
+            if isinstance(arena, Task) and (steps, tuple(panels)) != (STEPS, PANELS):
+                raise TypeError(
+                    f"{'show' if steps == STEPS else 'steps'} must be left out: it is for bandits, "
+                    "and a race on a task takes episodes, discount and each_run"
+                )
 
         def experiment(seed: int, **settings: Any) -> Picture:
-            arena, agents = _field(problem, entrants(**settings), entrants.__name__)
-            listed = list(agents.values() if isinstance(agents, Mapping) else agents)
-            size = runs or (
-                SIMPLE_RUNS if any(isinstance(a, SimpleAgent) for a in listed) else RUNS
-            )
-            results = [simulate(arena, a, steps=steps, runs=size, seed=seed) for a in listed]
-            named = (
-                dict(zip(agents, results, strict=True)) if isinstance(agents, Mapping) else results
-            )
-            return curves(named, show=show, steps=steps)
+            returned = entrants(**{k: v for k, v in settings.items() if k not in steered})
+            arena, rivals = _field(problem, returned, name)
+            check_fit(arena)
+            if isinstance(arena, Problem):
+                return _of_agents(arena, rivals, steps, runs, seed, panels)
+            told = {k: v for k, v in (defaults | settings).items() if k in TASK_OPTIONS}
+            return _of_learners(arena, rivals, runs or TASK_RUNS, seed, **fixed, **told)
 
-        if "seed" in own:
-            raise TypeError(
-                f"seed must be given to race, not be a parameter of {entrants.__name__}"
-            )
-        extra = inspect.Parameter("seed", inspect.Parameter.KEYWORD_ONLY, default=seed)
-        experiment.__signature__ = inspect.Signature([*own.values(), extra])  # type: ignore[attr-defined]
-        experiment.__name__ = entrants.__name__
-        return lab(presets=presets, **controls)(experiment)
+        if problem is not None:
+            check_fit(problem)
+        added = {k: _opening(k, given) for k, given in steered.items()} | {"seed": seed}
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        extra = [inspect.Parameter(k, keyword, default=v) for k, v in added.items()]
+        experiment.__signature__ = inspect.Signature([*own.values(), *extra])  # type: ignore[attr-defined]
+        experiment.__name__ = name
+        shown = {k: v for k, v in controls.items() if k not in fixed}
+        return lab(presets=presets, **shown)(experiment)
 
     return decorate
 
 
-def _field(problem: Problem | None, returned: Any, name: str) -> tuple[Problem, Any]:
-    """The problem and the agents, from what the reader's function returned."""
-    agents = returned
-    if isinstance(returned, tuple) and len(returned) == 2 and isinstance(returned[0], Problem):
-        problem, agents = returned
-    if problem is None or not isinstance(agents, list | tuple | Mapping) or not agents:
-        wanted = "a list of agents" if problem else "a problem and a list of agents"
+def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    _checks.count("episodes", options.get("episodes", 1), MAX_EPISODES)
+    _checks.number("discount", options.get("discount", 1), 0, 1)
+    _checks.flag("each_run", options.get("each_run", False))
+    return options
+
+
+def _opening(name: str, given: Any) -> Any:
+    """The option's usual value, or the nearest that its control can take."""
+    usual, kind = TASK_OPTIONS[name], as_control(name, given)
+    if isinstance(kind, Slider):
+        return min(max(usual, kind.low), kind.high)
+    return kind.options[0] if isinstance(kind, Choice) and usual not in kind.options else usual
+
+
+def _field(problem: Problem | Task | None, returned: Any, name: str) -> tuple[Problem | Task, Any]:
+    """The problem or task and the rivals, from what the reader's function returned."""
+    rivals = returned
+    if (
+        isinstance(returned, tuple)
+        and len(returned) == 2
+        and isinstance(returned[0], Problem | Task)
+    ):
+        problem, rivals = returned
+    if problem is None or not isinstance(rivals, list | tuple | Mapping) or not rivals:
+        wanted = "a problem and a list of agents, or a task and a list of learners"
+        if problem is not None:
+            wanted = f"a list of {'learners' if isinstance(problem, Task) else 'agents'}"
         raise TypeError(f"{name} must return {wanted}, not {_checks.brief(returned)}")
-    for agent in agents.values() if isinstance(agents, Mapping) else agents:
-        check_agent(agent, f"each agent that {name} returns")
-    return problem, agents
+    for rival in _listed(rivals):
+        if isinstance(problem, Task):
+            check_learner(rival, f"on a task, each rival that {name} returns")
+        else:
+            check_agent(rival, f"on a bandit problem, each agent that {name} returns")
+    return problem, rivals
+
+
+def _listed(rivals: Any) -> list[Any]:
+    return list(rivals.values() if isinstance(rivals, Mapping) else rivals)
+
+
+def _named_like(rivals: Any, results: list[Any]) -> Any:
+    return dict(zip(rivals, results, strict=True)) if isinstance(rivals, Mapping) else results
+
+
+def _of_agents(
+    problem: Problem, agents: Any, steps: int, runs: int | None, seed: int, panels: list[str]
+) -> Picture:
+    simple = any(isinstance(agent, SimpleAgent) for agent in _listed(agents))
+    runs = runs or (SIMPLE_RUNS if simple else RUNS)
+    results = [simulate(problem, a, steps=steps, runs=runs, seed=seed) for a in _listed(agents)]
+    return curves(_named_like(agents, results), show=panels, steps=steps)
+
+
+def _of_learners(
+    task: Task,
+    learners: Any,
+    runs: int,
+    seed: int,
+    episodes: int | None = None,
+    discount: float = 1.0,
+    each_run: bool = False,
+) -> Picture:
+    if episodes is None:
+        simple = any(isinstance(learner, SimpleLearner) for learner in _listed(learners))
+        episodes = SIMPLE_EPISODES if simple else EPISODES
+    results = [
+        learn(task, learner, episodes=episodes, runs=runs, discount=discount, seed=seed)
+        for learner in _listed(learners)
+    ]
+    predictors = [result for result in results if result.predicts]
+    if not predictors:
+        return control(task, _named_like(learners, results), each_run=each_run)
+    first = predictors[0]
+    for result in results:
+        if not result.predicts:
+            raise ValueError(
+                f"the learners must all predict or all control, but {first.learner.label} "
+                f"predicts and {result.learner.label} controls"
+            )
+        if not np.allclose(result.target, first.target[0]):
+            raise ValueError(
+                "learners that predict must all estimate the values of one policy, in every run, "
+                f"but {result.learner.label} departs from that of {first.learner.label}"
+            )
+    truth = exact.evaluate(task, first.target[0], discount=discount)
+    return error_rates(_named_like(learners, results), truth, each_run=each_run)
