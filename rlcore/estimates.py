@@ -105,4 +105,4 @@ def dot(rows: Floats, others: Floats) -> Any:
     """Σ x y along the last axis."""
     # vecdot is the quickest, but on long rows it wakes threads that cost more than they save.
     short = rows.shape[-1] <= 10_000
-    return np.vecdot(rows, others) if short else np.einsum("...i,...i", rows, others)
+    return np.vecdot(rows, others) if short else np.add.reduce(rows * others, axis=-1)

@@ -110,7 +110,7 @@ class UCB(_ActionValues):
         # A = argmax Q(a) + c √(ln t / N(a)); an untried arm comes first.
         t = np.add.reduce(self.counts, initial=1)  # 1 + Σ N(a)
         self.bonus = np.sqrt(self.c**2 * np.log(t) / self.counts)
-        if has_nan(self.bonus):  # x / 0 is infinite, but 0 / 0 is not
+        if has_nan(self.bonus):  # An untried arm's bonus is ∞, or else it is 0 / 0.
             self.bonus[self.counts == 0] = np.inf
         return random_argmax(self.values + self.bonus, self.rng)
 

@@ -79,8 +79,8 @@ def _density_and_cdf(belief: Belief, origin: float, x: Floats) -> tuple[Floats, 
     theta = special.expit(-depth)  # from the nearer end
     if a + b > 1e6:  # Those logarithms are then huge, and cancel. SciPy's slower way does not.
         bulk = (density > 1e-30) & (depth < 100)
-        shape = stats.beta.pdf(theta[bulk], near[bulk] + 1, far[bulk] + 1)
-        density[bulk] = shape * a / (a + b) * b / (a + b + 1)
+        pdf = stats.beta.pdf(theta[bulk], near[bulk] + 1, far[bulk] + 1)
+        density[bulk] = pdf * a / (a + b) * b / (a + b + 1)
     tail = special.betainc(near, far, theta)
     deep = depth > 700  # θ underflows there, but the tail is θ^near / (near · B) to all digits
     tail[deep] = np.exp(-near[deep] * depth[deep] - np.log(near[deep]) - log_norm)

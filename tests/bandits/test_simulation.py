@@ -119,6 +119,13 @@ def test_a_cancel_gets_through_within_a_step_of_plain_agents():
     assert np.diff([0, *when, 1000]).max() <= 16
 
 
+@pytest.mark.parametrize("runs", [151, 2001, 12_001])
+def test_fewer_steps_give_the_very_same_digits(runs):
+    longer, shorter = (simulate(GaussianBandit(), UCB(), steps=n, runs=runs) for n in (20, 17))
+    assert list(shorter.reward) == list(longer.reward[:17])
+    assert list(shorter.regret) == list(longer.regret[:17])
+
+
 def test_numpys_settings_are_left_as_they_were():
     before = np.getbufsize(), np.geterr()
     simulate(GaussianBandit(), UCB(), steps=2, runs=2)
