@@ -7,6 +7,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -134,6 +135,8 @@ class _Copies(Agent):
         _checks.at_most("runs, for a SimpleAgent,", setting.runs, 100_000)
         self.k = setting.k
         self.copies = np.empty(setting.runs, dtype=object)
+        self.chosen = np.full(setting.runs, -1, dtype=np.intp)  # −1: not yet
+        self._per_arm: list[str] | None = None
         for run, _ in enumerate(self._each()):
             self.copies[run] = copy.deepcopy(self.original)
             self.copies[run].start(setting.k, setting.rng)
@@ -160,13 +163,37 @@ class _Copies(Agent):
                     f"{type(self.original).__name__}.choose() must return one arm, an int from 0 "
                     f"to {self.k - 1}, not {_checks.brief(arm)}"
                 )
-        return np.array(arms, dtype=np.intp)
+        self.chosen = np.array(arms, dtype=np.intp)
+        return self.chosen
+
+    def memory(self) -> dict[str, NDArray[Any]]:
+        """Before play, what `PerContext` must swap. Then the copies and, for `trace`, the lists,
+        dicts and arrays in which they keep a number for each arm."""
+        if self.chosen[0] < 0:
+            return super().memory()
+        if self._per_arm is None:  # Fixed once, since a list that grows has length k in passing.
+            own = vars(self.copies[0]).items()
+            self._per_arm = [name for name, value in own if _by_arm(value, self.k) is not None]
+        tables = {name: np.full((self.k, len(self.copies)), np.nan) for name in self._per_arm}
+        for name, table in tables.items():
+            for run, agent in enumerate(self.copies):
+                table[:, run] = _by_arm(getattr(agent, name, None), self.k)  # None is NaN
+        return {"copies": self.copies, **tables}
 
     def update(self, actions: Ints, rewards: Floats) -> None:
         for agent, arm, reward in zip(
             self._each(), actions.tolist(), rewards.tolist(), strict=True
         ):
             agent.update(arm, reward)
+
+
+def _by_arm(value: Any, k: int) -> Floats | None:
+    """The value as k numbers, if it is that."""
+    if isinstance(value, dict):
+        value = [value[arm] for arm in range(k) if arm in value]
+    listed = isinstance(value, list | tuple) and all(isinstance(x, Real) for x in value[:k])
+    numeric = isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim == 1
+    return np.array(value, dtype=float) if (listed or numeric) and len(value) == k else None
 
 
 def check_problem(problem: object) -> None:
