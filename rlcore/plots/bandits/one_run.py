@@ -75,7 +75,9 @@ def estimates(
                 ax.set_ylim(marks.round_out(reach.min(), reach.max()))
             ax.set(xlim=(0, max(2, len(t))), xlabel="step", ylabel=ylabel * (ax is axes[0]))
             ax.set_title(textwrap.fill(name, 84 // len(axes)), size=12 if len(axes) < 3 else 11)
-            ax.tick_params(labelleft=ax is axes[0])
+        for ax in axes[1:]:  # One scale, even if a lab widens it for its pins.
+            ax.sharey(axes[0])
+            ax.tick_params(labelleft=False)
         marks.few_ticks(*axes)
 
     def numbers() -> pd.DataFrame:

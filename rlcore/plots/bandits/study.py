@@ -78,7 +78,7 @@ def _lines(family: str, rows: pd.DataFrame) -> Iterator[Line]:
             yield Line(family, name, points, x)
         else:
             for key, part in points.groupby(others, dropna=False, sort=False):
-                given = [(o, v) for o, v in zip(others, key, strict=True) if pd.notna(v)]
+                given: Any = [(o, v) for o, v in zip(others, key, strict=True) if pd.notna(v)]
                 fixed = [
                     f"{_symbol(family, o)} = {marks.plain(v) if _is_number(v) else v}"
                     for o, v in given
