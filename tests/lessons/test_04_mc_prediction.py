@@ -7,10 +7,9 @@ from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
 from rlcore.tasks import RandomWalk, Treatment
-from tests.support import SEEDS, assert_near, assert_positive, definitions, quoted
+from tests.support import assert_near, assert_positive, definitions, over_seeds, quoted
 
 says = quoted(4)
-over_seeds = pytest.mark.parametrize("seed", SEEDS)
 WALK = RandomWalk()
 FAIR = WALK.uniform_policy()
 LESSON = definitions(4)
@@ -54,10 +53,10 @@ def test_the_visit_rules(seed):
     says(
         "it says 5.5 on average", "every-visit has the smaller error", "Later first-visit is ahead"
     )
-    sizes = {"episodes": 100, "repetitions": 3000, "seed": seed}
+    sizes = {"episodes": 100, "runs": 3000, "seed": seed}
     first, every = (
-        mc.repeat(LESSON["loop"](0.9), [[1]], visit=v, **sizes).v[:, :, 0]
-        for v in ("first", "every")
+        mc.learn(LESSON["loop"](0.9), rule([[1]]), **sizes).history.v[1:, :, 0]
+        for rule in (mc.FirstVisit, mc.EveryVisit)
     )
     assert_near(Estimate.of(first[0]), 10)
     assert_near(Estimate.of(every[0]), 5.5)
@@ -70,20 +69,14 @@ def test_the_visit_rules(seed):
 @pytest.mark.parametrize("alpha", [0.02, 0.3])
 def test_the_noise_floor(alpha, seed):
     says(r"\sigma\sqrt{\alpha/(2-\alpha)}")
-    runs = mc.repeat(
-        LESSON["loop"](0.75), [[1]], alpha=alpha, episodes=600, repetitions=500, seed=seed
-    )
-    assert_near(Estimate.of((runs.v[-1, :, 0] - 4) ** 2), 12 * alpha / (2 - alpha))
+    learner = mc.FirstVisit([[1]], alpha=alpha)
+    runs = mc.learn(LESSON["loop"](0.75), learner, episodes=600, runs=500, seed=seed)
+    assert_near(Estimate.of((runs.v[:, 0] - 4) ** 2), 12 * alpha / (2 - alpha))
 
 
 @over_seeds
-def test_approximation(seed):
-    says(
-        "nearer to the truth at its *inner* end",
-        "the fit there is poor",
-        "want a smaller α",
-        "learn more slowly",
-    )
+def test_where_the_fit_is_good(seed):
+    says("nearer to the truth at its *inner* end", "the fit there is poor")
     truth, groups = exact.evaluate(WALK, FAIR), mc.aggregation(WALK, 10)
     misses = abs(truth.best_fit(groups) - truth.v)
     assert misses[[99, 900, 0, 999]] == pytest.approx([0.07, 0.07, 0.09, 0.09], abs=0.01)
@@ -93,31 +86,42 @@ def test_approximation(seed):
     assert (leaning.v > truth.v).all()
     assert abs(fit.v - leaning.v)[:100].mean() > 3 * leaning.msve(fit.v) ** 0.5
 
-    def errors(features, alpha, episodes):
-        seeds = range(8 * seed, 8 * seed + 8)
-        fits = (
-            mc.gradient(WALK, FAIR, features, alpha=alpha, episodes=episodes, seed=s) for s in seeds
-        )
-        # The error jumps about, so take its mean over the last third of the run.
-        late = ([v for n, v in fit.history if n > episodes * 2 / 3] for fit in fits)
-        return np.array([np.mean([truth.msve(v) ** 0.5 for v in vs]) for vs in late])
 
-    assert_positive(errors(mc.aggregation(WALK, 30), 2e-4, 2000) - errors(groups, 2e-4, 2000))
-    assert_positive(errors(groups, 2e-5, 5000) - errors(groups, 2e-4, 5000))
+def late_errors(features, alpha, episodes, seed):
+    """Of each of eight runs. The error jumps about, so this is its mean over the last third."""
+    truth, learner = exact.evaluate(WALK, FAIR), mc.Gradient(FAIR, features, alpha)
+    past = mc.learn(WALK, learner, episodes=episodes, runs=8, seed=seed).history
+    late = past.v[past.episodes > episodes * 2 / 3]
+    return np.sqrt((late - truth.v) ** 2 @ truth.visit_share).mean(axis=0)
+
+
+@over_seeds
+def test_many_groups_or_a_small_step_learn_slowly(seed):
+    says("α trades speed against noise", "learn more slowly")
+    ten, thirty = mc.aggregation(WALK, 10), mc.aggregation(WALK, 30)
+    assert_positive(late_errors(thirty, 2e-4, 2000, seed) - late_errors(ten, 2e-4, 2000, seed))
+    assert_positive(late_errors(ten, 2e-5, 5000, seed) - late_errors(ten, 2e-4, 5000, seed))
+
+
+@pytest.mark.full
+@over_seeds
+def test_the_waves_and_the_net_want_a_smaller_step(seed):
+    says("want a smaller α")
     for features in mc.fourier(WALK, 10), mc.NeuralNet(np.linspace(-1, 1, 1000), 10):
-        assert_positive(errors(features, 2e-4, 10_000) - errors(features, 2e-5, 10_000))
+        large, small = (late_errors(features, alpha, 10_000, seed) for alpha in (2e-4, 2e-5))
+        assert_positive(large - small)
 
 
 @over_seeds
 @pytest.mark.parametrize("episodes", [10, 100])
 def test_iid_error_bars_are_far_too_narrow(episodes, seed):
     says("ten times too narrow or more")
-    sets = [
-        mc.sample(WALK, FAIR, episodes=episodes, seed=1000 * seed + s).returns() for s in range(300)
-    ]
+    played = mc.sample(WALK, FAIR, episodes=300 * episodes, seed=seed)
+    sets = np.split(played.returns(), np.cumsum(played.lengths)[episodes - 1 : -1 : episodes])
     assert np.std([G.mean() for G in sets]) > 10 * np.mean([Estimate.of(G).sem for G in sets])
 
 
+@pytest.mark.full
 @over_seeds
 def test_a_split_by_row_misleads_with_few_episodes(seed):
     says("clearly smaller error", "nearly agree")

@@ -8,26 +8,26 @@ from rlcore import montecarlo as mc
 from rlcore.exercises import check
 from rlcore.tasks import Blackjack
 from tests.support import (
-    SEEDS,
     assert_frequencies,
     assert_positive,
     assert_standard,
     definitions,
+    over_seeds,
     quoted,
 )
 
 says = quoted(5)
-over_seeds = pytest.mark.parametrize("seed", SEEDS)
 GAME = Blackjack()
 POLICY = GAME.stick_on(20)
 TRUTH, BEST = exact.evaluate(GAME, POLICY), exact.solve(GAME)
 
 
-def test_the_plain_loop_agrees_with_the_fast_version():
+@pytest.mark.parametrize("hands", [30_000, pytest.param(100_000, marks=pytest.mark.full)])
+def test_the_plain_loop_agrees_with_the_fast_version(hands):
     lesson = definitions(5)
     lesson["game"] = GAME
-    total, N = lesson["evaluate_by_playing"](20, 100_000, np.random.default_rng(0))
-    fast = mc.predict(GAME, POLICY, episodes=5_000_000)
+    total, N = lesson["evaluate_by_playing"](20, hands, np.random.default_rng(0))
+    fast = mc.predict(GAME, POLICY, episodes=50 * hands)
     assert_standard((total / N - fast.v) / (fast.sem * np.sqrt(fast.visits / N + 1)))
 
 

@@ -9,27 +9,25 @@ from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
 from rlcore.exercises import check, control
-from rlcore.tasks import Blackjack, RiskyGrid
-from tests.montecarlo.test_control import GAME, loss
+from rlcore.tasks import Blackjack, Grid, RiskyGrid, TabularTask, from_gymnasium
 from tests.support import (
-    SEEDS,
-    assert_above,
     assert_frequencies,
     assert_near,
     assert_positive,
     definitions,
+    over_seeds,
     quoted,
     recorded,
 )
 
 says = quoted(6)
-GRID = RiskyGrid()
+GAME, GRID = Blackjack(), RiskyGrid()
+BEST = exact.solve(GAME)
 
 
-def losses(learn, seeds=12, episodes=500_000, **options):
-    return Estimate.of(
-        [loss(learn(GAME, episodes=episodes, seed=s, **options)) for s in range(seeds)]
-    )
+def loss(policies):
+    """What each of these blackjack policies loses, against the optimal one."""
+    return BEST.start_value - exact.start_values(GAME, policies)
 
 
 def test_the_plain_loop_equals_batch_1_on_the_same_episodes(monkeypatch):
@@ -59,35 +57,45 @@ def test_two_improvements_reach_the_optimum():
     assert (mc.improve(exact.evaluate(GAME, once).q) == best).all()
 
 
-def test_exploring_starts():
-    says(
-        "about 0.001 a hand",
-        "A small batch learns as the default does",
-        "One of 100,000 wastes hands",
-    )
-    default, small, huge = (
-        losses(mc.exploring_starts, policy=GAME.stick_on(20), batch=b) for b in (None, 300, 100_000)
-    )
-    assert_near(default, 0.001)
-    assert_near(small, default.mean, truth_sem=default.sem)
-    assert_above(huge, default)
+@over_seeds
+def test_exploring_starts(seed):
+    says("A few cells are usually still wrong", "about 0.001 a hand", "The boxes move")
+    learner = mc.ExploringStarts(GAME.stick_on(20))
+    runs = mc.learn(GAME, learner, episodes=500_000, runs=12, seed=seed)
+    assert_near(Estimate.of(loss(runs.greedy)), 0.001)
+    wrong = runs.greedy.argmax(axis=2) != BEST.policy.argmax(axis=1)
+    assert 1 < np.median(wrong.sum(axis=1)) < 10
+    assert not wrong.all(axis=0).any()
 
 
-def test_greedy_control_gets_stuck():
+@over_seeds
+def test_greedy_control_gets_stuck(seed):
     says("about 0.07 below the optimum", "more hands do not help")
-    short, long = (losses(mc.on_policy, 40, episodes=n, epsilon=0) for n in (100_000, 500_000))
-    assert_near(long, 0.07, rounding=0.005)
-    assert short.mean - long.mean < 0.002
+    past = mc.learn(GAME, mc.OnPolicy(0), episodes=250_000, runs=40, seed=seed).history
+    short, long = loss(past.greedy[[past.episodes.searchsorted(50_000), -1]])
+    assert_near(Estimate.of(long), 0.07, rounding=0.005)
+    assert (short - long).mean() < 0.002
 
 
-def test_on_policy_blackjack():
+@over_seeds
+def test_on_policy_blackjack(seed):
     says(
-        "−0.078 against the optimal −0.047", "worse than with ε = 0.1", "stick early", "At α = 0.03"
+        "−0.078 against the optimal −0.047",
+        "its greedy policy is close to optimal",
+        "after 200,000 hands its greedy policy is worse than with ε = 0.1",
+        "stick early",
+        "At α = 0.03",
     )
-    usual = losses(mc.on_policy, epsilon=0.1)
-    assert usual.mean < 0.1 * (0.078 - 0.047)
+
+    def losses(**options):
+        runs = mc.learn(GAME, mc.OnPolicy(**options), episodes=200_000, runs=10, seed=seed)
+        return loss(runs.greedy)
+
+    usual = losses(epsilon=0.1)
+    assert round(exact.solve(GAME, epsilon=0.1).start_value, 3) == -0.078
+    assert_positive((0.078 - 0.047) / 4 - usual)  # It is rid of most of what exploring costs.
     for worse in {"epsilon": 0.01}, {"epsilon": 0.5}, {"alpha": 0.03}:
-        assert_above(losses(mc.on_policy, 5, **worse), usual)
+        assert_positive(losses(**worse) - usual)
     timid, best = (
         exact.solve(GAME, epsilon=0.5).policy.argmax(axis=1),
         exact.solve(GAME).policy.argmax(axis=1),
@@ -95,31 +103,36 @@ def test_on_policy_blackjack():
     assert (timid < best).sum() > 10 * (timid > best).sum()
 
 
-def routes(seeds=40, **options):
-    """The value of each seed's greedy route: 0 along the edge, and −4 by the safe lane."""
-    policies = (mc.on_policy(GRID, seed=seed, **options).greedy for seed in range(seeds))
-    return np.array([exact.evaluate(GRID, policy).start_value for policy in policies]).round()
+@pytest.mark.full
+def test_more_hands_bring_the_greedy_policy_nearer():
+    runs = mc.learn(GAME, mc.OnPolicy(0.1), episodes=500_000, runs=12)
+    assert loss(runs.greedy).mean() < 0.1 * (0.078 - 0.047)
 
 
+def routes(learner, episodes, seed):
+    """The value of each run's greedy route: 0 along the edge, and −4 by the safe lane."""
+    runs = mc.learn(GRID, learner, episodes=episodes, runs=40, seed=seed)
+    return exact.start_values(GRID, runs.greedy).round()
+
+
+@over_seeds
 @pytest.mark.parametrize(("epsilon", "route"), [(0.1, 0), (0.5, -4)])
-def test_the_route_changes_with_epsilon(epsilon, route):
-    says("nearly always takes the edge, and at ε = 0.5 the safe lane")
-    assert (
-        exact.evaluate(GRID, mc.improve(exact.solve(GRID, epsilon=epsilon).q)).start_value == route
-    )
-    assert_frequencies(
-        (routes(epsilon=epsilon, episodes=20_000) == route).astype(int), [0.05, 0.95]
-    )
+def test_the_route_changes_with_epsilon(epsilon, route, seed):
+    says("nearly every run takes the edge, and at ε = 0.5 the safe lane")
+    assert exact.start_values(GRID, mc.improve(exact.solve(GRID, epsilon=epsilon).q)) == route
+    taken = routes(mc.OnPolicy(epsilon), 20_000, seed) == route
+    assert_frequencies(taken.astype(int), [0.05, 0.95])
 
 
-def test_decaying_epsilon_needs_a_step_that_forgets():
-    says("four seeds out of five", "practically never")
-    schedule = {"epsilon": 1, "final_epsilon": 0.05, "episodes": 10_000}
-    assert_frequencies((routes(alpha=0.05, **schedule) == 0).astype(int), [0.2, 0.8])
-    assert (routes(**schedule) < 0).all()
+@over_seeds
+def test_decaying_epsilon_needs_a_step_that_forgets(seed):
+    says("four runs out of five", "practically never")
+    edge = routes(mc.OnPolicy(1, 0.05, alpha=0.05), 10_000, seed) == 0
+    assert_frequencies(edge.astype(int), [0.2, 0.8])
+    assert (routes(mc.OnPolicy(1, 0.05), 10_000, seed) < 0).all()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@over_seeds
 def test_importance_sampling(seed):
     says("unbiased but wild", "always lies between −1 and +1", "the two agree")
     options = {
@@ -141,6 +154,76 @@ def test_importance_sampling(seed):
     assert abs(weighted).max() <= 1 + 1e-12 < abs(ordinary).max()
     assert_positive((ordinary[2] + 0.277204) ** 2 - (weighted[2] + 0.277204) ** 2)
     assert np.corrcoef(ordinary[-1], weighted[-1])[0, 1] > 0.9
+
+
+@over_seeds
+def test_ordinary_importance_sampling_is_wild_in_each_run(seed):
+    says("Most runs lie well below 1", "now and then one leaps", "the estimate is exact")
+    moves = {"left": [(0.9, "s", 0), (0.1, None, 1)], "right": [(1.0, None, 0)]}
+    loop, policies = TabularTask({"s": moves}, start="s"), ([[1, 0]], [[0.5, 0.5]])
+    assert exact.evaluate(loop, policies[0]).start_value == pytest.approx(1)
+    ordinary, weighted = (
+        mc.learn(loop, kind(*policies), episodes=episodes, runs=100, seed=seed).history
+        for kind, episodes in [(mc.OrdinaryImportance, 20_000), (mc.WeightedImportance, 500)]
+    )
+    assert_positive((ordinary.v[-1, :, 0] < 0.9) - 0.5)
+    assert np.diff(ordinary.v[ordinary.episodes > 1000], axis=0).max() > 0.5
+    assert weighted.v[-1] == pytest.approx(1)
+    assert weighted.v[~np.isnan(weighted.v)] == pytest.approx(1)
+
+
+def cliff_values(learner, episodes, seed, runs=20):
+    """Of each run's greedy policy, and of the one that it follows."""
+    learned = mc.learn(GRID, learner, episodes=episodes, runs=runs, seed=seed)
+    return exact.start_values(GRID, [learned.greedy, learned.policy])
+
+
+@over_seeds
+def test_off_policy_control_learns_the_edge_and_pays_for_it(seed):
+    says("Mostly the edge", "its greedy policy beats", "is worth less than the on-policy")
+    off, on = (cliff_values(kind(0.5), 2000, seed, 40) for kind in (mc.OffPolicy, mc.OnPolicy))
+    assert_positive((off[0].round() == 0) - 0.5)
+    assert_positive(off[0] - on[0])
+    assert_positive(on[1] - off[1])
+
+
+@over_seeds
+def test_the_softmax_explores_more_cheaply(seed):
+    says("At τ = 1, the softmax", "worth more than *any* ε-soft policy", "that lead is gone")
+    softmax, soft = definitions(6)["Softmax"], exact.solve(GRID, epsilon=0.2).start_value
+    assert_positive(cliff_values(softmax(1.0), 200, seed)[1] - soft)
+    assert_positive(soft - cliff_values(softmax(10.0), 200, seed, runs=5)[1])
+
+    def falls(learner):
+        policies = mc.learn(GRID, learner, episodes=200, runs=20, seed=seed).policy
+        played = (mc.sample(GRID, policy, episodes=1000, seed=seed) for policy in policies)
+        return np.array([np.count_nonzero(episodes.rewards == -10) for episodes in played])
+
+    assert_positive(falls(mc.OnPolicy(0.2)) - falls(softmax(1.0)))
+
+
+@over_seeds
+def test_the_way_past_the_hole(seed):
+    says("Round by the top", "above the hole it pushes against the wall")
+    room = Grid(["...", ".#.", "S.G", ".H."], slip=0.3, pit_reward=-50)
+    start, above, up = room.state((2, 0)), room.state((2, 1)), room.actions.index("up")
+    runs = mc.learn(room, mc.OnPolicy(0.3), episodes=1000, runs=20, discount=0.9, seed=seed)
+    assert_positive(runs.greedy[:, start, up] - 0.5)
+    best = exact.solve(room, discount=0.9).policy
+    assert best[start, room.actions.index("right")] == best[above, up] == 1
+
+
+@over_seeds
+def test_the_frozen_lake(seed):
+    says("well short of the optimum", "points straight away from it")
+    gymnasium = pytest.importorskip("gymnasium", reason="the gymnasium extra is not installed")
+    lake = from_gymnasium(gymnasium.make("FrozenLake-v1"))
+    key = exact.solve(lake, discount=0.99)
+    left, down, right, up = range(4)
+    beside_one_hole = {1: up, 3: up, 4: left, 8: up, 9: down, 10: left, 13: right}
+    assert {state: key.policy[state].argmax() for state in beside_one_hole} == beside_one_hole
+    runs = mc.learn(lake, mc.OnPolicy(0.2), episodes=5000, runs=10, discount=0.99, seed=seed)
+    assert_positive(0.9 * key.start_value - exact.start_values(lake, runs.greedy, discount=0.99))
 
 
 @pytest.mark.parametrize(
