@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,11 @@ def _array_named(of: str, name: str, run: Trace) -> str:
     )
 
 
+def _wrapped(name: str, width: int) -> str:
+    """In lines that break between parameters, not inside "step = 0.1"."""
+    return textwrap.fill(name.replace(" = ", "\xa0=\xa0"), width).replace("\xa0", " ")
+
+
 def estimates(
     runs: Trace | Sequence[Trace] | Mapping[str, Trace], *, of: str = "values"
 ) -> Picture:
@@ -56,6 +62,9 @@ def estimates(
         "estimate Q(a)" if key.lower().strip("_") in ESTIMATES else key for key in keys.values()
     }
     ylabel = "probability π(a)" if of == "policy" else " or ".join(sorted(what))
+    titles = {name: _wrapped(name, 78 // len(named)) for name in named}
+    # The layout makes room for titles on the left, however many lines they have.
+    side: Any = "left" if any("\n" in title for title in titles.values()) else "center"
 
     def draw(*axes: Axes) -> None:
         for ax, (name, table) in zip(axes, learned.items(), strict=True):
@@ -74,7 +83,7 @@ def estimates(
             else:
                 ax.set_ylim(marks.round_out(reach.min(), reach.max()))
             ax.set(xlim=(0, max(2, len(t))), xlabel="step", ylabel=ylabel * (ax is axes[0]))
-            ax.set_title(textwrap.fill(name, 84 // len(axes)), size=12 if len(axes) < 3 else 11)
+            ax.set_title(titles[name], loc=side)
         for ax in axes[1:]:  # One scale, even if a lab widens it for its pins.
             ax.sharey(axes[0])
             ax.tick_params(labelleft=False)

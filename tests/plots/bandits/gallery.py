@@ -43,7 +43,8 @@ def study(*agents, **options):
 
 def curves():
     yield {"results": race(THREE, UCB(), EpsilonGreedy()), "show": "reward", "steps": 40}
-    yield {"results": race(FAR, Mine(0), Mine(99), Mine(-99)), "show": ["reward", "accuracy"]}
+    yield {"results": race(FAR, Mine(0), Mine(99), Mine(-99)), "show": ["reward", "regret"]}
+    yield {"results": race(GaussianBandit(), EpsilonGreedy(1)), "show": "accuracy"}
     yield {"results": race(THREE, UCB(), steps=1, runs=1), "show": ["optimal", "log regret"]}
     yield {"results": race(FAR, UCB(), UCB(0, 1)), "show": ["regret", "weights"], "steps": 7}
     sure = BetaThompson([(1e6, 1e6), (0.01, 5), (1, 1e5)])

@@ -5,7 +5,7 @@ import pytest
 
 from rlcore.bandits import Agent, SimpleAgent
 from rlcore.batch import add, pick, random_argmax
-from rlcore.plots.drawing import marks
+from rlcore.plots.drawing import layout, marks
 
 
 class Mine(SimpleAgent):
@@ -67,7 +67,4 @@ def assert_all_in_view(figure):
                 points = points[np.isfinite(points).all(axis=1)]
                 for values, limits in zip(points.T, (ax.get_xlim(), ax.get_ylim()), strict=True):
                     assert ((min(limits) <= values) & (values <= max(limits))).all(), drawn
-        for text in ax.title, *ax.texts, *(ax.xaxis.label, ax.yaxis.label) * ax.axison:
-            if text.get_text():
-                corners = text.get_window_extent().corners()
-                assert all(figure.bbox.padded(1).contains(*corner) for corner in corners), text
+    assert layout.collisions(figure) == []
