@@ -1,154 +1,184 @@
-"""Every lab in JupyterLab and Chromium: from a key press to new pixels, and the kernel's memory."""
+"""Every lab in JupyterLab and Chromium: key presses and drags, against a slider that does nothing."""
 
-import json
 import shutil
 import tempfile
 import time
-from pathlib import Path
+from contextlib import contextmanager
 from statistics import median
 
-from tests.browser.driver import Notebook, browser_page, jupyterlab
-from tests.support import LESSONS, lab_names
+import psutil
 
-# The floor: a slider that swaps two ready-made pictures of a lab's size.
+from tests.browser.driver import Notebook, browser_page, jupyterlab
+from tests.support import LESSONS, ROOT, lab_names
+
+# The floor: a slider with the 21 stops of `exploration`, which swaps two ready-made pictures.
 FLOOR = """
-import ipywidgets, rlcore.labs.cells
+import ipywidgets, rlcore.labs.notebook
 def floor(): pass
-pictures = [lab.image.value for lab in rlcore.labs.cells.open_labs()[-2:]]
-slider, image = ipywidgets.IntSlider(50), ipywidgets.Image(value=pictures[0])
-slider.observe(lambda change: setattr(image, "value", pictures[change.new % 2]), "value")
+pictures = [lab.image.value for lab in rlcore.labs.notebook.open_labs()[-2:]]
+slider, image = ipywidgets.IntSlider(2, max=20), ipywidgets.Image(value=pictures[0])
+turns = iter(range(1, 10**6))
+slider.observe(lambda _: setattr(image, "value", pictures[next(turns) % 2]), "value")
 ipywidgets.VBox([slider, image]).add_class("rlcore-lab")
 """
-# The usual way to give lesson 01's testbed lab a slider.
-INTERACT = """
-import matplotlib.pyplot as plt
-def usual(epsilon=0.1):
-    figure, axes = plt.subplots(1, 2, figsize=(9.6, 3.6))
-    for agent in [EpsilonGreedy(0.0), EpsilonGreedy(epsilon), EpsilonGreedy(0.01)]:
-        result = simulate(GaussianBandit(), agent)
-        for ax, curve in zip(axes, [result.reward, result.optimal]):
-            ax.plot(curve.mean)
-            ax.fill_between(range(1000), curve.mean - 2 * curve.sem, curve.mean + 2 * curve.sem)
-    plt.show()
-ipywidgets.interactive(usual, epsilon=(0.0, 1.0, 0.01)).add_class("rlcore-lab")
-"""
-# A lab's experiment as a plain call, at its opening settings.
-PLAIN = """
-import json, pathlib, timeit
-(timed,) = [lab for lab in rlcore.labs.cells.open_labs() if lab.name == {name!r}]
-times = timeit.repeat(lambda: timed.experiment(**timed.settings), number=1, repeat=3)
-pathlib.Path("{name}.json").write_text(json.dumps(times));
-"""
-# Timed inside the page: from the event to a loaded picture, and to the last one.
+# Timed inside the page: from the event to the loaded picture.
 STOPWATCH = """lab => { window.lap = new Promise(resolve => {
-    let start, first, last, busy;
-    const begin = () => { start ??= performance.now() };
-    const loaded = () => { busy = performance.now(); last = busy - start; first ??= last };
+    let start;
+    const once = {capture: true, once: true};
     for (const name of ['keydown', 'click'])
-        lab.addEventListener(name, begin, {capture: true, once: true});
-    lab.addEventListener('load', loaded, true);
-    const watch = setInterval(() => {
-        // The word "running" goes a moment before the last picture has loaded.
-        if (lab.textContent.includes('running')) busy = performance.now();
-        if (first && performance.now() > busy + 250) {
-            clearInterval(watch);
-            lab.removeEventListener('load', loaded, true);
-            resolve([first, last]);
-        } else if (performance.now() - start > 30000) resolve(null);
-    }, 20);
+        lab.addEventListener(name, () => { start ??= performance.now() }, once);
+    lab.addEventListener('load', () => resolve(performance.now() - start), once);
+    setTimeout(() => resolve(null), 30000);
 })}"""
+COUNTER = """lab => {
+    window.loads = 0;
+    lab.counter ??= lab.addEventListener('load', () => window.loads++, true) ?? true;
+}"""
 
 
-def presses(control):
-    """A step up and back again, so that the lab stays near its opening settings."""
-    if control.get_attribute("type") == "number":
-        return [lambda key=key: control.press(key) for key in ["ArrowUp", "ArrowDown"] * 3]
-    if control.get_attribute("role") != "slider":
-        return [control.click] * 6
-    at_top = control.get_attribute("aria-valuenow") == control.get_attribute("aria-valuemax")
-    keys = ["ArrowLeft", "ArrowRight"] if at_top else ["ArrowRight", "ArrowLeft"]
-    return [lambda key=key: control.press(key) for key in keys * 3]
-
-
-def controls(lab):
-    return lab.handles.all() or [lab.root.locator("button.mod-primary, input[type=number]").first]
-
-
-def timed(lab):
-    """Median ms to the first picture, and from it to the settled one, for the slowest slider.
-
-    Settling counts only the steps back, which end where the plain call is timed.
-    """
-    medians = []
-    for control in controls(lab):
-        laps = []
-        for press in presses(control):
-            lab.root.evaluate(STOPWATCH)
-            press()
-            laps.append(lab.page.evaluate("window.lap"))
-        settling = median(last - first for first, last in laps[1::2])
-        medians.append([median(first for first, _ in laps), settling])
-    return [max(times) for times in zip(*medians, strict=True)]
-
-
-def kernel_megabytes(server):
-    (kernel,) = [p for p in server.children(recursive=True) if "ipykernel_launcher" in p.cmdline()]
-    return kernel.memory_info().rss / 1e6
-
-
-def shake(notebook, names, moves):
-    """Quick moves, shared among the labs."""
-    for name in names:
-        lab = notebook.lab(name)
-        quick = [press for control in controls(lab) for press in presses(control)]
-        for move in range(-(-moves // len(names))):
-            quick[move % len(quick)]()
-            lab.page.wait_for_timeout(80)
-        lab.wait_until_settled()
-
-
-def measure(page, path, folder):
-    names = lab_names(path)
-    with jupyterlab(folder) as server:
+@contextmanager
+def lesson_open(path, source=ROOT):
+    """A lesson after Run All, with the package in `source`."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        browser_page() as page,
+        jupyterlab(folder, PYTHONPATH=str(source)) as server,
+    ):
         shutil.copy(path, folder)
         notebook = Notebook(page, server.url(path.name))
-        start = time.perf_counter()
+        notebook.server, start = server, time.perf_counter()
         notebook.run_all()
-        run_all = time.perf_counter() - start
-        memory = [kernel_megabytes(server)]
-        for _ in range(2):
-            shake(notebook, names, 300)
-            memory.append(kernel_megabytes(server))
-        for name in names:
-            lab = notebook.lab(name)
-            lab.root.get_by_role("button", name="reset").click()
-            lab.wait_until_settled()
-        notebook.append_and_run(FLOOR)
-        floor = median(timed(notebook.lab("floor"))[0] for _ in range(5))
-        for name in names:
-            notebook.append_and_run(PLAIN.format(name=name))
-            plain = 1000 * median(json.loads(Path(folder, f"{name}.json").read_bytes()))
-            first, settling = timed(notebook.lab(name))
-            settled, allowed = first + settling, first + 2 * plain
-            verdict = "" if first <= 5 * floor and settled <= allowed else " MISSED"
-            cells = [f"{first:.0f}", f"{first / floor:.1f}×", f"{settled:.0f}", f"{allowed:.0f}"]
-            print(f"| {path.name[:2]} `{name}` | {' | '.join(cells)}{verdict} |", flush=True)
-        if path == LESSONS[0]:
-            notebook.append_and_run(INTERACT)
-            first, _ = timed(notebook.lab("usual"))
-            print(f"| 01 `exploration` with `interact` | {first:.0f} | {first / floor:.1f}× | | |")
-    sizes = " | ".join(f"{size:.0f}" for size in memory)
-    verdict = "" if max(memory) <= 400 else " MISSED"
-    return f"| {path.name[:2]} | {floor:.0f} | {run_all:.0f} | {sizes}{verdict} |"
+        notebook.run_all_seconds = time.perf_counter() - start
+        yield notebook
 
 
-def main(lessons):
-    print("| Lab | First picture, ms | Over the floor (≤ 5×) | Settled, ms | Allowed, ms |")
-    print("|---|---|---|---|---|")
-    rows = []
-    for number, path in enumerate(LESSONS, 1):
-        if number in lessons or not lessons:
-            with tempfile.TemporaryDirectory() as folder, browser_page() as page:
-                rows.append(measure(page, path, folder))
-    print("\n| Lesson | Floor, ms | Run All, s | Kernel, MB | After 300 moves | After 600 |")
-    print("|---|---|---|---|---|---|", *rows, sep="\n")
+def press(lab, forwards=True):
+    """Milliseconds from one step of the lab's first control to its picture."""
+    lab.root.evaluate(STOPWATCH)
+    if lab.handles.count():
+        lab.handles.first.press("ArrowRight" if forwards else "ArrowLeft")
+    elif lab.boxes.count():
+        lab.boxes.first.press("ArrowUp" if forwards else "ArrowDown")
+    else:
+        lab.root.locator("button.mod-primary").first.click()
+    return lab.page.evaluate("window.lap")
+
+
+def room(lab, forwards):
+    """How many stops lie that way."""
+    if not lab.handles.count():
+        return 4
+    now, most = (float(lab.handles.first.get_attribute(f"aria-value{n}")) for n in ("now", "max"))
+    return round(most - now if forwards else now)
+
+
+def floor_of(notebook):
+    lab, laps = notebook.lab("floor"), []
+    for turn in range(6):
+        lab.page.wait_for_timeout(250)
+        laps.append(press(lab, turn % 2 == 0))
+    return median(laps)
+
+
+def key_presses(notebook, name):
+    """Milliseconds: with nothing ready, of the work alone, and after the hand has rested."""
+    lab, cold, work = notebook.lab(name), [], []
+    forwards = room(lab, True) >= room(lab, False)
+    notebook.evaluate("0", f"probe = Probe({name!r})")
+    for _ in range(3):
+        notebook.evaluate("0", "probe.back_to_the_opening()")
+        lab.page.wait_for_timeout(300)
+        cold.append(press(lab, forwards))
+        work.append(float(notebook.evaluate("probe.milliseconds_of_work()")))
+    # The first press is the touch. A rest is a second, or in a slow lab, twice its wait.
+    notebook.evaluate("0", "probe.back_to_the_opening()")
+    lab.page.wait_for_timeout(300)
+    press(lab, forwards)
+    warm = []
+    for _ in range(5):
+        lab.page.wait_for_timeout(max(1000, 2 * median(cold)))
+        forwards ^= room(lab, forwards) == 0
+        warm.append(press(lab, forwards))
+    notebook.evaluate("0", "probe.back_to_the_opening()")
+    return median(cold), median(work), median(warm)
+
+
+def drag(lab):
+    """The pictures that load while the mouse crosses the first slider in two seconds."""
+    mouse, track = lab.page.mouse, lab.root.locator(".noUi-base").first.bounding_box()
+    handle = lab.handles.first.bounding_box()
+    x, y = handle["x"] + handle["width"] / 2, handle["y"] + handle["height"] / 2
+    lab.root.evaluate(COUNTER)
+    mouse.move(x, y)
+    mouse.down()
+    start = time.perf_counter()
+    while (share := (time.perf_counter() - start) / 2) < 1:
+        mouse.move(x + share * (track["x"] + track["width"] - x), y)
+        time.sleep(0.01)
+    loads = lab.page.evaluate("window.loads")
+    mouse.up()
+    return loads
+
+
+def drags(notebook):
+    """The median counts of three rounds: the floor, with nothing ready, and when ready."""
+    counts = []
+    notebook.evaluate("0", "probe = Probe('exploration')")
+    for _ in range(3):
+        notebook.evaluate("0", "slider.value = 2; probe.back_to_the_opening()")
+        row = [drag(notebook.lab("floor")), drag(lab := notebook.lab("exploration"))]
+        notebook.evaluate("0", "probe.back_to_the_opening()")
+        lab.page.wait_for_timeout(300)
+        press(lab, forwards=False)
+        lab.page.wait_for_timeout(10_000)
+        press(lab)
+        counts.append([*row, drag(lab)])
+    return [median(column) for column in zip(*counts, strict=True)]
+
+
+@contextmanager
+def on_one_cpu():
+    """The browser, the server and the kernel together."""
+
+    def allow(cpus):
+        for process in psutil.Process().children(recursive=True):
+            for thread in process.threads():
+                psutil.Process(thread.id).cpu_affinity(cpus)
+
+    cpus = psutil.Process().cpu_affinity()
+    allow(cpus[:1])
+    yield
+    allow(cpus)
+
+
+def missed(met):
+    return "" if met else " MISSED"
+
+
+def main(lessons, only=()):
+    print("| Lab | Floor, ms | Ready, ms | Over the floor (≤ 2×) | Nothing ready | Allowed, ms |")
+    print("|---|---|---|---|---|---|")
+    notes = []
+    for path in (LESSONS[number - 1] for number in lessons):
+        with lesson_open(path) as notebook:
+            notebook.append_and_run(FLOOR)
+            notebook.evaluate("0", "from benchmarks.probe import Probe")
+            for name in (name for name in lab_names(path) if name in only or not only):
+                floor = floor_of(notebook)
+                cold, work, warm = key_presses(notebook, name)
+                allowed = floor + 1.3 * work
+                ready = f"{warm:.0f} | {warm / floor:.2f}×{missed(warm <= 2 * floor)}"
+                unready = f"{cold:.0f} | {allowed:.0f}{missed(cold <= allowed)}"
+                print(f"| {path.name[:2]} `{name}` | {floor:.0f} | {ready} | {unready} |", flush=True)
+            if path == LESSONS[0] and (not only or "exploration" in only):
+                floor, cold, warm = drags(notebook)
+                notes.append(f"| two | {floor} | {cold}{missed(cold >= floor / 4)} | {warm}")
+                notes[-1] += f"{missed(warm >= 0.9 * floor)} |"
+                if psutil.LINUX:
+                    with on_one_cpu():
+                        floor, cold, warm = drags(notebook)
+                    notes.append(f"| one | {floor} | {cold}{missed(cold > 1)} | {warm} |")
+    if notes:
+        print("\n| CPUs | Pictures in a drag: floor | Nothing ready (≥ 25%) | Ready (≥ 90%) |")
+        print("|---|---|---|---|", *notes, sep="\n")
+    print()

@@ -1,5 +1,6 @@
 """Labs in a notebook: running a cell again replaces its labs, and labs give way to any cell."""
 
+import gc
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,9 @@ def show(lab: Lab) -> None:
     if _after_cell not in shell.events.callbacks["post_run_cell"]:
         shell.events.register("pre_run_cell", _before_cell)
         shell.events.register("post_run_cell", _after_cell)
+        # Each figure leaves cycles behind. Searching all the libraries' objects for those as well
+        # would freeze the sliders for a tenth of a second, every few pictures.
+        gc.freeze()
         if request["content"].get("silent") is False:  # The first lab is made inside a cell.
             follower.cell_starts()
     # JupyterLab says which cell is running. Elsewhere, a cell is known by its text.
