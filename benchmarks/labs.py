@@ -169,7 +169,9 @@ def main(lessons, only=()):
                 allowed = floor + 1.3 * work
                 ready = f"{warm:.0f} | {warm / floor:.2f}×{missed(warm <= 2 * floor)}"
                 unready = f"{cold:.0f} | {allowed:.0f}{missed(cold <= allowed)}"
-                print(f"| {path.name[:2]} `{name}` | {floor:.0f} | {ready} | {unready} |", flush=True)
+                print(
+                    f"| {path.name[:2]} `{name}` | {floor:.0f} | {ready} | {unready} |", flush=True
+                )
             if path == LESSONS[0] and (not only or "exploration" in only):
                 floor, cold, warm = drags(notebook)
                 notes.append(f"| two | {floor} | {cold}{missed(cold >= floor / 4)} | {warm}")

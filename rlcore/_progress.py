@@ -13,8 +13,9 @@ from tqdm import tqdm
 
 PATIENCE = 1.5  # seconds; a quicker call shows no bar
 
-# Whoever is waiting for the loop. It is told the share that is done, and cancels by raising.
-WATCHER: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
+# Whoever is waiting for the loop. It is told the share that is done (or None, for no news), and
+# cancels by raising.
+WATCHER: ContextVar[Callable[[float | None], None] | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
@@ -31,12 +32,18 @@ def progress(total: int, unit: str) -> Iterator[Callable[[int], None]]:
         reached = done
         tell(done / total)
 
-    token = WATCHER.set(lambda share: tell((reached + share) / total))
+    token = WATCHER.set(lambda share: tell(None if share is None else (reached + share) / total))
     try:
         yield report
     finally:
         WATCHER.reset(token)
         bar.close()
+
+
+def pulse() -> None:
+    """Let a cancel through in the middle of a long step, with no progress to report."""
+    if watcher := WATCHER.get():
+        watcher(None)
 
 
 class _Bar:
@@ -47,7 +54,9 @@ class _Bar:
         self.due = time.monotonic() + wait
         self.bar: Any = None
 
-    def show(self, share: float) -> None:
+    def show(self, share: float | None) -> None:
+        if share is None:
+            return
         done = round(share * self.total)
         if self.bar is not None:
             self.bar.update(done - self.bar.n)

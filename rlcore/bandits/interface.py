@@ -143,10 +143,8 @@ class _Copies(Agent):
 
     def _each(self) -> Iterator[SimpleAgent]:
         # One step of all the copies can take seconds, so a cancel is let through between them.
-        watcher = _progress.WATCHER.get()
         for first in range(0, len(self.copies), 16):
-            if first and watcher:
-                watcher(0)
+            _progress.pulse()
             yield from self.copies[first : first + 16].tolist()
 
     def observe(self, context: Context) -> None:

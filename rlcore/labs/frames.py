@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from rlcore import _checks
-from rlcore._progress import WATCHER
+from rlcore._progress import pulse
 from rlcore._reuse import KEEPER
 from rlcore.labs import kept, printing
 from rlcore.labs.pins import Ghost, ghosts_of, haunted
@@ -81,7 +81,7 @@ class Studio:
         frame: Frame | None = kept.SHELF.get(key)
         if frame is None:
             frame = make()
-            _let_a_cancel_through()
+            pulse()
             kept.SHELF.put(key, frame)
         return frame
 
@@ -107,7 +107,7 @@ def _draw(position: Position, called: Frame) -> Frame:
     def draw() -> Frame:
         with themed():
             figure = layout.for_screen(haunted(picture, position.pins))
-            _let_a_cancel_through()
+            pulse()
             image, ghosts = pixels(figure), tuple(ghosts_of(figure))
         return replace(frame, png=png(image), ghosts=ghosts)
 
@@ -130,8 +130,3 @@ def where(calls: Iterable[tuple[FrameType, int]]) -> str:
     own = [call for call in calls if call[0].f_globals.get("__name__") == "__main__"]
     last = traceback.StackSummary.extract(iter(own[-1:]))
     return "".join(f" (in {place.name}, at: {place.line})" for place in last if place.line)
-
-
-def _let_a_cancel_through() -> None:
-    if watcher := WATCHER.get():
-        watcher(1.0)

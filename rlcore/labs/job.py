@@ -46,7 +46,7 @@ class Job:
                 sys.setswitchinterval(SWITCH_INTERVAL)
                 WATCHER.set(self._hear)
                 _print_displays()
-                self._hear(0.0)
+                self._hear(None)
                 self.frame = make()
             finally:
                 with self._forcing:
@@ -55,13 +55,14 @@ class Job:
         if not _running:
             sys.setswitchinterval(_USUAL_INTERVAL)
 
-    def _hear(self, share: float) -> None:
+    def _hear(self, share: float | None) -> None:
         while not self.cancelled and time.monotonic() < self.paused_until:
             time.sleep(0.005)
         if self.cancelled:
             raise Cancelled
-        self.part += share < self.share
-        self.share, self._heard, self._memory = share, time.monotonic(), None
+        self._heard, self._memory = time.monotonic(), None
+        if share is not None:
+            self.part, self.share = self.part + (share < self.share), share
 
     @property
     def silence(self) -> float:
