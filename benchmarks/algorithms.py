@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import yardsticks
+from benchmarks import release, yardsticks
 from rlcore import montecarlo as mc
 from rlcore.bandits import (
     UCB,
@@ -20,7 +20,7 @@ from rlcore.bandits import (
     simulate,
 )
 from rlcore.contextual import LinearBandit, LinearThompson, LinUCB
-from rlcore.tasks import Blackjack, RandomWalk
+from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid
 from tests.support import definitions
 
 
@@ -48,6 +48,19 @@ def scaling(what, call, **size):
         lambda: [call(**size) and None for _ in range(10)], partial(call, **{name: 10 * small})
     )
     report(f"{what}: time for 10× the {name}", f"{large:.2f} s", 10 * large / ten, at_most=12)
+
+
+def against_release(what, setup, statement, at_least):
+    ours, theirs = release.seconds(setup, statement)
+    report(f"{what}: speed over the release", f"{ours:.2f} s", theirs / ours, at_least=at_least)
+
+
+def simulator():
+    setup = "from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate"
+    against_release("the testbed", setup, "simulate(GaussianBandit(), EpsilonGreedy(0.1))", 1.15)
+    drifting = "GaussianBandit(spread=0, drift=0.01), EpsilonGreedy(0.1, alpha=0.1)"
+    statement = f"simulate({drifting}, steps=10_000, runs=150)"
+    against_release("150 drifting runs of 10,000 steps", setup, statement, 1.4)
 
 
 def thompson():
@@ -111,8 +124,8 @@ def approximation():
     fit = partial(mc.gradient, walk, walk.uniform_policy(), mc.aggregation(walk, 10), alpha=2e-5)
     ours, loop = seconds(partial(fit, episodes=100_000), yardsticks.gradient_loop, repeats=3)
     ratio = (loop / 5000) / (ours / 100_000)
-    report("gradient Monte Carlo: speed over a plain loop", f"{ours:.2f} s", ratio, at_least=10)
-    episode_scaling("gradient Monte Carlo", fit, 10_000)
+    report("gradient Monte Carlo: speed over a plain loop", f"{ours:.2f} s", ratio, at_least=15)
+    episode_scaling("gradient Monte Carlo", fit, 20_000)
 
 
 def blackjack(name, learn):
@@ -123,7 +136,31 @@ def blackjack(name, learn):
     )
     ratio = (stepped / 20_000) / (ours / 500_000)
     report(f"{name}: speed over Gymnasium, per hand", f"{ours:.2f} s", ratio, at_least=120)
+    setup = "from rlcore import montecarlo as mc, tasks; game = tasks.Blackjack()"
+    statement = f"mc.{learn.__name__}(game, game.stick_on(20), episodes=500_000)"
+    against_release(name, setup, statement, 1)
     episode_scaling(name, call, 500_000)
+
+
+class Idle(mc.SimpleLearner):
+    def start(self, task, rng):
+        self.policy = Blackjack().stick_on(20)
+
+    def update(self, episode):
+        pass
+
+
+def learners():
+    cliff = partial(mc.learn, RiskyGrid(), mc.OnPolicy(0.1), episodes=20_000)
+    many, one = seconds(partial(cliff, runs=20), cliff)
+    report("control on the cliff: time of 20 runs over one", f"{many:.2f} s", many / one, at_most=5)
+    scaling("control on the cliff", cliff, runs=20)
+    hands = partial(mc.learn, Blackjack(), mc.OnPolicy(0.1), runs=10)
+    episode_scaling("10 runs of control on blackjack", hands, 100_000)
+    idle = partial(mc.learn, Blackjack(), Idle(), episodes=20_000)
+    ours, stepped = seconds(idle, yardsticks.gymnasium_blackjack, repeats=3)
+    what = "an idle `SimpleLearner`: speed over Gymnasium, per hand"
+    report(what, f"{ours:.2f} s", stepped / ours, at_least=1)
 
 
 def study():
@@ -145,12 +182,12 @@ def study():
 
 
 PARTS = {
-    1: [bandits, study],
+    1: [bandits, simulator, study],
     2: [thompson],
     3: [contextual],
     4: [approximation],
     5: [partial(blackjack, "blackjack prediction", mc.predict)],
-    6: [partial(blackjack, "exploring starts", mc.exploring_starts)],
+    6: [partial(blackjack, "exploring starts", mc.exploring_starts), learners],
 }
 
 

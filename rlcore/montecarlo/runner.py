@@ -203,8 +203,8 @@ class Session:
     def _cut_short(self) -> str:
         used = self.source.in_order and self.player.learns_from_cut
         return (
-            f"{self.tally.unfinished:,} of {self.tally.played:,} episodes were cut short, at max_steps="
-            f"{self.source.max_steps:,} or the environment's time limit, and "
+            f"{self.tally.unfinished:,} of {self.tally.played:,} episodes were cut short, at "
+            f"max_steps={self.source.max_steps:,} or the environment's time limit, and "
             + (
                 "count with what they had earned so far. A few are usual while a policy goes in "
                 "circles. If the task needs longer episodes, raise the limit. If the learned "

@@ -79,7 +79,7 @@ class Batch(Episodes):
         steps, first = np.arange(len(codes)), np.empty(len(self) * width, dtype=np.intp)
         first[codes] = len(codes)
         np.minimum.at(first, codes, steps)
-        return (first.take(codes) == steps).nonzero()[0]
+        return np.flatnonzero(first.take(codes) == steps)
 
     def earned(self, discount: float) -> Floats:
         """The sum of each run's returns, G_0."""
@@ -121,9 +121,9 @@ class Source:
     def play(self, policies: Floats, counts: Ints, rng: np.random.Generator) -> Batch:
         """counts[i] episodes for run i. `policies` is one for each run, or one for all."""
         total, shared = int(counts.sum()), policies.ndim == 2
-        asked = (policies[None], np.array([total])) if shared else (policies, counts)
+        stack, asked = (policies[None], np.array([total])) if shared else (policies, counts)
         first = self._starts(total, rng)
-        played, got = play_runs(self.task, *asked, rng, self.max_steps, first, self.keep_cut)
+        played, got = play_runs(self.task, stack, asked, rng, self.max_steps, first, self.keep_cut)
         columns = played.states, played.actions, played.rewards, played.lengths, played.opening
         got = got if len(got) == len(counts) else counts
         return Batch(

@@ -134,7 +134,7 @@ def checked_start(
     state = _checks.count(f"{names[0]}, from task.state(…),", state, task.n_states - 1, low=0)
     if action is None:
         return state, None
-    offered = {int(a): task.actions[a] for a in np.flatnonzero(task.allowed[state])}
+    offered = {a: name for a, name in enumerate(task.actions) if task.allowed[state, a]}
     if not isinstance(action, Hashable) or action not in offered:
         raise ValueError(
             f"{names[1]} must be the number of one of the state's actions, "

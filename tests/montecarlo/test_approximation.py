@@ -5,7 +5,7 @@ from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
 from rlcore.tasks import RandomWalk
-from tests.support import assert_near
+from tests.support import assert_same_means
 
 WALK, SMALL = RandomWalk(), RandomWalk(50, 8)
 NET = mc.NeuralNet(np.linspace(-1, 1, 50), hidden=4)
@@ -51,30 +51,30 @@ def test_figure_9_1():
     ("features", "alpha"),
     [
         (mc.aggregation(SMALL, 5), 1e-3),
-        (mc.fourier(SMALL, 5), 3e-4),
-        (mc.fourier(SMALL, 20), 0.08),
-        (NET, 1e-3),
+        pytest.param(mc.fourier(SMALL, 5), 3e-4, marks=pytest.mark.full),
+        pytest.param(mc.fourier(SMALL, 20), 0.08, marks=pytest.mark.full),
+        pytest.param(NET, 1e-3, marks=pytest.mark.full),
     ],
     ids=["groups", "waves", "waves near the limit", "net"],
 )
-def test_the_default_batch_learns_as_well_as_batch_1(features, alpha):
+def test_the_default_batch_ends_within_5_percent_of_the_error_of_batch_1(features, alpha):
     def errors(batch):
-        fits = (
-            mc.gradient(
-                SMALL,
-                SMALL.uniform_policy(),
-                features,
-                alpha=alpha,
-                episodes=200,
-                batch=batch,
-                seed=s,
-            )
-            for s in range(12)
-        )
-        return Estimate.of([error(SMALL, fit) for fit in fits])
+        options = {"alpha": alpha, "episodes": 200, "batch": batch}
+        policy = SMALL.uniform_policy()
+        fits = (mc.gradient(SMALL, policy, features, seed=seed, **options) for seed in range(12))
+        return np.array([error(SMALL, fit) for fit in fits])
 
     single = errors(1)
-    assert_near(errors(None), single.mean, truth_sem=single.sem)
+    gap = Estimate.of(errors(None) - single)  # A seed gives both the same episodes.
+    assert abs(gap.mean) + 2 * gap.sem < 0.05 * single.mean()
+
+
+def test_each_run_has_weights_of_its_own():
+    learner = mc.Gradient(SMALL.uniform_policy(), mc.aggregation(SMALL, 5), alpha=1e-3)
+    together = mc.learn(SMALL, learner, episodes=200, runs=40).v
+    apart = [mc.learn(SMALL, learner, episodes=200, seed=seed).v[0] for seed in range(1, 41)]
+    assert len(np.unique(together[:, 0])) == 40
+    assert_same_means(np.array(apart)[:, ::10], together[:, ::10])
 
 
 def test_divergence_is_blamed_on_alpha():

@@ -1,17 +1,21 @@
-import warnings
-
 import numpy as np
 import pytest
 
 from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
-from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid, TabularTask
-from tests.support import assert_frequencies, assert_near, recorded
+from rlcore.montecarlo import runner
+from rlcore.tasks import Blackjack, Grid, RandomWalk, RiskyGrid, TabularTask, Treatment, sampling
+from tests.support import assert_frequencies, assert_near, over_seeds, recorded
 from tests.test_exact import waiting
 
 GAME = Blackjack()
 BEST = exact.solve(GAME).start_value
+CONTROL = [mc.ExploringStarts(), mc.OnPolicy(0.3), mc.OffPolicy(0.3)]
+
+
+def values(task, policies, discount=1):
+    return np.array([exact.evaluate(task, p, discount=discount).start_value for p in policies])
 
 
 def loss(learned):
@@ -49,22 +53,83 @@ def test_exploring_starts_are_uniform_and_the_first_policy_is_used(monkeypatch):
     assert (batch.actions[batch.t > 0] == 2).all()
 
 
+@pytest.mark.parametrize("discount", [1, 0.9])
+def test_off_policy_with_batch_1_is_the_pseudocode(discount, monkeypatch):
+    walk = RandomWalk(5, 2)
+    played = recorded(walk, monkeypatch)
+    runs = mc.learn(walk, mc.OffPolicy(0.4), episodes=300, discount=discount, batch=1)
+    Q, C, target = np.zeros((5, 2)), np.zeros((5, 2)), walk.uniform_policy()
+    for b, (episode,) in played:
+        assert b == pytest.approx(0.2 + 0.6 * target)
+        G, W = 0, 1
+        for S, A, R in reversed(episode):
+            G = discount * G + R
+            C[S, A] += W
+            Q[S, A] += W / C[S, A] * (G - Q[S, A])
+            best = (C[S] > 0) & (Q[S] == Q[S][C[S] > 0].max())
+            target[S] = best / best.sum()
+            if target[S, A] == 0:
+                break
+            W = W * target[S, A] / b[S, A]
+    assert len(played) == 300
+    assert np.nan_to_num(runs.q[0]) == pytest.approx(Q)
+    assert (runs.greedy[0] == target).all()
+
+
+@over_seeds
+def test_off_policy_learns_the_optimal_values_and_on_policy_the_soft_ones(seed):
+    task = Treatment()
+    for learner, truth in [
+        (mc.OffPolicy(0.5), exact.solve(task)),
+        (mc.OnPolicy(0.5), exact.solve(task, epsilon=0.5)),
+    ]:
+        q = mc.learn(task, learner, episodes=20_000, runs=20, seed=seed).q
+        for state, action in np.ndindex(truth.q.shape):
+            assert_near(Estimate.of(q[:, state, action]), truth.q[state, action])
+
+
+def assert_equivalent(first, second, margin):
+    """The whole interval of their difference, two standard errors wide, is within the margin."""
+    gap = Estimate(first.mean - second.mean, np.hypot(first.sem, second.sem))
+    assert abs(gap.mean) + 2 * gap.sem < margin, f"they differ by {gap}, not under {margin:.2g}"
+
+
+@pytest.mark.parametrize(
+    ("learner", "runs"),
+    [
+        (mc.OnPolicy(0.1), 4000),
+        pytest.param(mc.ExploringStarts(), 4000, marks=pytest.mark.full),
+        pytest.param(mc.OnPolicy(0.2, alpha=0.1), 4000, marks=pytest.mark.full),
+        pytest.param(mc.OffPolicy(0.1), 20_000, marks=pytest.mark.full),
+    ],
+    ids=lambda value: getattr(value, "label", None),
+)
+def test_the_default_batch_earns_within_3_percent_of_batch_1(learner, runs, monkeypatch):
+    def earned(batch):
+        return mc.learn(RiskyGrid(), learner, episodes=300, runs=runs, batch=batch).mean_return
+
+    single = earned(1)
+    assert_equivalent(earned(None), single, 0.03 * abs(single.mean))
+    monkeypatch.setattr(runner, "SHARE", 1.0)  # A batch that is too large would be noticed.
+    with pytest.raises(AssertionError):
+        assert_equivalent(earned(None), single, 0.03 * abs(single.mean))
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("episodes", [300, 3000])
-@pytest.mark.parametrize("learn", [mc.exploring_starts, mc.on_policy])
-def test_the_default_batch_learns_as_well_as_batch_1(learn, episodes):
+@pytest.mark.parametrize("learner", [mc.ExploringStarts(), mc.OnPolicy()], ids=["starts", "soft"])
+def test_on_blackjack_the_default_batch_ends_within_a_cent_of_batch_1(learner, episodes):
     default, single = (
-        Estimate.of([loss(learn(GAME, episodes=episodes, batch=batch, seed=s)) for s in range(25)])
+        values(GAME, mc.learn(GAME, learner, episodes=episodes, runs=300, batch=batch).greedy)
         for batch in (None, 1)
     )
-    assert_near(default, single.mean, truth_sem=single.sem)
+    assert_equivalent(Estimate.of(default), Estimate.of(single), 0.01)
 
 
 def test_exploring_starts_find_the_optimal_strategy():
-    losses = [
-        loss(mc.exploring_starts(GAME, GAME.stick_on(20), episodes=500_000, seed=s))
-        for s in range(20)
-    ]
-    assert np.mean(losses) + 2 * Estimate.of(losses).sem < 0.002
+    runs = mc.learn(GAME, mc.ExploringStarts(GAME.stick_on(20)), episodes=500_000, runs=20)
+    losses = Estimate.of(BEST - values(GAME, runs.greedy))
+    assert losses.mean + 2 * losses.sem < 0.002
     assert loss(mc.exploring_starts(GAME, GAME.stick_on(20), episodes=5_000_000)) < 0.0005
 
 
@@ -78,19 +143,53 @@ def test_epsilon_decays_by_a_constant_factor_and_progress_is_recorded():
         )
 
 
-def test_endless_episodes_are_dropped_counted_and_reported_once():
+def test_cut_episodes_are_learned_from_counted_and_reported_once():
     table = {"trap": {"wait": [(1, "trap", 5)]}, "s": {"wait": [(0.5, "trap", 5), (0.5, None, 1)]}}
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with pytest.warns(UserWarning, match="max_steps=50 .* raise the limit") as caught:
         learned = mc.on_policy(TabularTask(table, start="s"), episodes=2000, max_steps=50)
-    assert len(caught) == 1
-    assert learned.unfinished + learned.visits.sum() == 2000
-    assert np.array_equal(learned.q, [[np.nan], [1]], equal_nan=True)
+    assert [warning.filename for warning in caught] == [__file__]
+    cut = learned.unfinished
+    assert learned.visits.tolist() == [[cut], [2000]]
+    assert learned.q[:, 0] == pytest.approx([5 * 49, (250 * cut + 2000 - cut) / 2000])
 
 
-def test_a_policy_that_never_ends_does_not_hang_control():
-    with pytest.warns(UserWarning, match="dropped"):
-        assert mc.on_policy(waiting(0), [[1, 0]], epsilon=0, episodes=1000).unfinished == 1000
+@pytest.mark.parametrize("learner", [mc.OnPolicy(), mc.OffPolicy()], ids=["on", "off"])
+def test_a_task_that_never_ends_does_not_hang_control(learner):
+    trap = TabularTask({"s": {"stay": [(1, "s", -1)]}}, start="s")
+    with pytest.warns(UserWarning, match="200 of 200 episodes were cut short"):
+        runs = mc.learn(trap, learner, episodes=100, runs=2)
+    assert (runs.unfinished, runs.mean_return.mean) == (200, -1000)
+    expected = np.nan if isinstance(learner, mc.OffPolicy) else -1000
+    np.testing.assert_equal(runs.q, expected)
+
+
+def test_too_many_endless_steps_at_once_are_refused(monkeypatch):
+    monkeypatch.setattr(sampling, "MAX_CUT_STEPS", 10_000)
+    with pytest.raises(ValueError, match="Lower max_steps or batch"):
+        mc.on_policy(waiting(0), [[1, 0]], epsilon=0, episodes=1000, batch=1000)
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+@pytest.mark.parametrize("batch", [None, 1])
+@pytest.mark.parametrize("learner", CONTROL, ids=lambda learner: learner.label)
+def test_control_leaves_an_action_that_loops(learner, batch):
+    task = TabularTask({"s": {"bump": [(1, "s", -1)], "exit": [(1, None, -1)]}}, start="s")
+    runs = mc.learn(task, learner, episodes=100, runs=20, batch=batch)
+    assert (runs.greedy == [[0, 1]]).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+@over_seeds
+def test_exploring_starts_solve_the_books_gridworld(seed):
+    task = Grid(["G...", "....", "....", "...G"])
+    discounted, plain = (
+        mc.learn(task, mc.ExploringStarts(), episodes=5000, runs=5, discount=discount, seed=seed)
+        for discount in (0.9, 1)
+    )
+    assert values(task, discounted.greedy, 0.9) == pytest.approx([-1.874] * 5, abs=0.0005)
+    assert np.isfinite(values(task, plain.greedy)).all()  # An endless policy would raise.
+    front = mc.exploring_starts(task, episodes=5000, discount=0.9, seed=seed)
+    assert values(task, [front.greedy], 0.9) == pytest.approx([-1.874], abs=0.0005)
 
 
 def test_improve():

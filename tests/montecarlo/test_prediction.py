@@ -66,7 +66,11 @@ def test_blackjacks_errors_are_the_size_that_sem_says(naturals):
 
 @pytest.mark.parametrize(
     "options",
-    [{"visit": "every"}, {"alpha": 0.02}, {"alpha": 0.02, "visit": "first", "discount": 0.9}],
+    [
+        {"visit": "every"},
+        pytest.param({"alpha": 0.02}, marks=pytest.mark.full),
+        pytest.param({"alpha": 0.02, "discount": 0.9}, marks=pytest.mark.full),
+    ],
     ids=str,
 )
 def test_errors_are_honest_on_a_task_with_loops(options):

@@ -44,7 +44,7 @@ def test_naturals():
         hand.hit()
 
 
-@pytest.mark.parametrize("naturals", [False, True])
+@pytest.mark.parametrize("naturals", [pytest.param(False, marks=pytest.mark.full), True])
 def test_playing_the_cards_out_agrees_with_the_model(naturals):
     game, rng = Blackjack(naturals), np.random.default_rng(0)
     truth, hands = exact.evaluate(game, game.uniform_policy()), 150_000

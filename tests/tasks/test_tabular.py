@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from rlcore import exact
@@ -102,3 +103,71 @@ def test_bad_starts(start):
 def test_bad_policies(policy, message):
     with pytest.raises(ValueError, match=message):
         mc.predict(Treatment(), policy, episodes=1)
+
+
+def test_each_run_follows_its_own_policy_and_cut_episodes_are_kept(either_sampler):
+    task = TabularTask({"s": {"stay": [(1, "s", 1)], "go": [(1, None, 2)]}}, start="s")
+    policies, rng = np.array([[[1.0, 0]], [[0.5, 0.5]], [[0, 1.0]]]), np.random.default_rng(0)
+    played = task.play_runs(policies, np.array([20, 0, 30]), rng, 3, None, True)
+    assert list(played) == [[(0, 0, 1)] * 3] * 20 + [[(0, 1, 2)]] * 30
+    assert played.cut.tolist() == [True] * 20 + [False] * 30
+    whole = task.play(policies[1], 1000, rng, 2, drop=True)
+    assert_frequencies([0] * len(whole) + [1] * whole.unfinished, [0.75, 0.25])
+    assert all(episode[-1] == (0, 1, 2) for episode in whole)
+
+
+def test_episodes_are_indexed_like_a_list():
+    task = Treatment()
+    episodes = mc.sample(task, task.uniform_policy(), episodes=9)
+    plain = [episodes[i] for i in range(9)]
+    assert list(episodes) == plain == list(reversed(episodes))[::-1]
+    assert episodes[-2] == episodes[np.int64(7)] == plain[7]
+    for part in np.s_[:2, -3:, ::-2, 5:5, 4:99]:
+        assert list(episodes[part]) == plain[part]
+        assert len(episodes[part].table()) == sum(map(len, plain[part]))
+    with pytest.raises(IndexError, match="no episode -10 among 9"):
+        episodes[-10]
+    with pytest.raises(TypeError, match="a whole number, a slice"):
+        episodes["state"]
+
+
+def test_episodes_start_where_they_are_told(either_sampler):
+    task, gentle = Treatment(), [[1, 0]] * 6
+    explored = mc.sample(task, gentle, episodes=6000, exploring_starts=True)
+    assert_frequencies((2 * explored.states + explored.actions)[explored.t == 0], [1 / 12] * 12)
+    chosen = mc.sample(task, gentle, episodes=50, start=1, action=1)
+    assert {episode[0][:2] for episode in chosen} == {(1, 1)}
+    assert not chosen.actions[chosen.t > 0].any()
+    assert task.episode(gentle, 0, first=(3, 1))[0][:2] == (3, 1)
+    assert task.episode(gentle, 0, first=(3, None))[0][:2] == (3, 0)
+    for options, message in [
+        ({"action": 1}, "needs a start"),
+        ({"start": 0, "action": "strong"}, "action must be the number .* 1: 'strong'"),
+        ({"start": 0, "exploring_starts": True}, "start must be None"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            mc.sample(task, gentle, episodes=1, **options)
+
+
+def test_a_dataframe_is_read_by_its_labels():
+    task = Treatment()
+    strong = pd.DataFrame({"strong": [1] * 6, "gentle": [0] * 6})
+    assert exact.evaluate(task, strong).start_value == pytest.approx(5.90, abs=0.005)
+    assert mc.sample(task, strong, episodes=20).actions.all()
+    assert (mc.learn(task, mc.FirstVisit(strong), episodes=1).policy == [0, 1]).all()
+
+    array = np.column_stack([np.arange(6) / 5, 1 - np.arange(6) / 5])
+    named = pd.DataFrame(array, task.states, task.actions)
+    for frame in [
+        named.iloc[::-1, ::-1],
+        named.rename(index=str.upper, columns=" {} ".format).sort_index(),
+        pd.DataFrame(array),
+        pd.DataFrame(array).sort_values(1),
+    ]:
+        assert exact.evaluate(task, frame).policy == pytest.approx(array)
+    for frame, message in [
+        (named.rename(columns={"strong": "harsh"}), r"columns of policy .* not with \['harsh'\]"),
+        (named.rename(index={"mild 2": "mild 1"}), "rows of policy must .* once each"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            exact.evaluate(task, frame)

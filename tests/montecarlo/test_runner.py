@@ -1,0 +1,330 @@
+import copy
+import inspect
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from rlcore import _progress, exact
+from rlcore import montecarlo as mc
+from rlcore.estimates import Estimate
+from rlcore.montecarlo import runner
+from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid, TabularTask, Task, Treatment
+from tests.support import assert_near, assert_same_means, assert_standard
+
+TASK = Treatment()
+FAIR, BEST = TASK.uniform_policy(), exact.solve(TASK).policy
+OURS = {
+    "first-visit": mc.FirstVisit(FAIR),
+    "every-visit, α = 0.1": mc.EveryVisit(FAIR, alpha=0.1),
+    "ordinary importance sampling": mc.OrdinaryImportance(BEST, FAIR),
+    "weighted importance sampling, every visit": mc.WeightedImportance(BEST, FAIR, "every"),
+    "gradient Monte Carlo, α = 0.01": mc.Gradient(FAIR, np.eye(6), 0.01),
+    "exploring starts": mc.ExploringStarts(),
+    "on-policy, ε = 1 → 0.1, α = 0.2": mc.OnPolicy(1, final_epsilon=0.1, alpha=0.2),
+    "off-policy, ε = 0.1": mc.OffPolicy(),
+}
+
+
+class Control(mc.SimpleLearner):
+    """`OnPolicy`, as a student would write it for a task with no loops."""
+
+    def __init__(self, epsilon=0.3):
+        self.epsilon = epsilon
+
+    def start(self, task, rng):
+        self.policy, self.discount = task.uniform_policy(), task.discount
+        self.Q, self.N = np.zeros((2, *self.policy.shape))
+
+    def update(self, episode):
+        G = 0
+        for S, A, R in reversed(episode):
+            G = R + self.discount * G
+            self.N[S, A] += 1
+            self.Q[S, A] += (G - self.Q[S, A]) / self.N[S, A]
+            best = self.Q[S] == self.Q[S].max()
+            self.policy[S] = self.epsilon / len(best) + (1 - self.epsilon) * best / best.sum()
+
+
+EVERY = OURS | {"Control, epsilon = 0.3": Control()}
+
+
+@pytest.mark.parametrize("label", EVERY)
+def test_a_learner_is_a_description_and_its_runs_hang_together(label):
+    learner, before = EVERY[label], pickle.dumps(vars(EVERY[label]))
+    runs, again, other = (mc.learn(TASK, learner, episodes=200, runs=3, seed=s) for s in (0, 0, 1))
+    assert pickle.dumps(vars(learner)) == before
+    assert repr(runs).startswith(f"{label}: 3 runs of 200 episodes")
+    assert (runs.run_returns == again.run_returns).all()
+    assert (runs.run_returns != other.run_returns).any()
+
+    history = runs.history
+    assert (runs.v.shape, history.v.shape[1:]) == ((3, 6), (3, 6))
+    assert history.episodes.tolist() == [0, *runs.checkpoints]
+    for name in "q", "policy", "greedy":
+        assert getattr(history, name).shape == (len(history.episodes), 3, 6, 2)
+        np.testing.assert_equal(getattr(history, name)[-1], getattr(runs, name))
+    assert np.isnan(history.q[0]).all() or not history.q[0].any()
+    for policies in history.policy, history.greedy, runs.target:
+        assert policies.sum(axis=-1) == pytest.approx(1)
+    mean = np.average(runs.returns.mean, weights=np.diff(history.episodes))
+    assert mean == pytest.approx(runs.mean_return.mean)
+    assert copy.deepcopy(runs).task is TASK
+
+
+@pytest.mark.parametrize("learner", OURS.values(), ids=OURS)
+def test_each_class_shows_its_own_rule(learner):
+    assert "G_t = R_{t+1} + γ G_{t+1}" in inspect.getsource(type(learner))
+
+
+def test_the_released_functions_are_the_learners():
+    walk, options = RandomWalk(7, 2), {"episodes": 300, "discount": 0.9, "seed": 3}
+    pi, b, x = walk.leaning(0.7), walk.leaning(0.5), mc.fourier(walk, 3)
+    for learner, front, name in [
+        (mc.EveryVisit(pi), mc.predict(walk, pi, visit="every", **options), "v"),
+        (mc.WeightedImportance(pi, b), mc.off_policy(walk, pi, b, **options), "q"),
+        (mc.Gradient(pi, x, 0.01), mc.gradient(walk, pi, x, alpha=0.01, **options), "v"),
+        (mc.OnPolicy(0.2), mc.on_policy(walk, epsilon=0.2, **options), "q"),
+    ]:
+        found = getattr(mc.learn(walk, learner, **options), name)[0]
+        np.testing.assert_allclose(found, getattr(front, name), atol=1e-12)
+
+
+@pytest.mark.parametrize("discount", [1, 0.8])
+@pytest.mark.parametrize("task", [Blackjack(naturals=True), RandomWalk(5, 1)], ids=str)
+def test_the_return_earned_and_its_errors_are_true(task, discount):
+    policy = task.uniform_policy() * ([1.4, 0.6] if isinstance(task, RandomWalk) else 1)
+    truth = exact.evaluate(task, policy, discount=discount)
+    runs = mc.learn(task, mc.FirstVisit(policy), episodes=500, runs=400, discount=discount)
+    assert_near(runs.mean_return, truth.start_value)
+    assert_standard((runs.returns.mean - truth.start_value) / runs.returns.sem)
+    common = truth.visit_share.argmax()
+    assert_near(Estimate.of(runs.v[:, common]), truth.v[common])
+    assert_near(Estimate.of(runs.q[:, common, 1]), truth.q[common, 1])
+
+
+@pytest.mark.parametrize(
+    "learner", [mc.OnPolicy(0.2, alpha=0.3), mc.OffPolicy(0.3)], ids=["α", "off"]
+)
+def test_runs_are_independent_and_each_is_like_a_run_alone(learner):
+    together = mc.learn(RiskyGrid(), learner, episodes=60, runs=2000).run_returns
+    alone = [mc.learn(RiskyGrid(), learner, episodes=60, seed=s).run_returns[0] for s in range(60)]
+    assert_same_means(alone, together)
+    deviations = together - together.mean()
+    assert_same_means((alone - together.mean()) ** 2, deviations**2)
+    assert_near(Estimate.of(deviations[::2] * deviations[1::2]), 0)
+
+
+def test_a_students_learner_learns_as_ours_does():
+    mine = mc.learn(RiskyGrid(), Control(), episodes=60, runs=200, discount=0.9)
+    ours = mc.learn(RiskyGrid(), mc.OnPolicy(0.3), episodes=60, runs=4000, discount=0.9, batch=1)
+    assert_same_means(mine.run_returns, ours.run_returns)
+    assert_same_means(mine.policy[:, 0, 1], ours.policy[:, 0, 1])
+    assert (mine.greedy[3] == mc.improve(mine.q[3])).all()
+
+
+def test_each_episode_follows_the_policy_of_its_moment():
+    class Fickle(mc.SimpleLearner):
+        def start(self, task, rng):
+            self.policy, self.rng = np.tile([1.0, 0], (6, 1)), rng
+            self.V = np.zeros(6)
+
+        def update(self, episode):
+            assert all(self.policy[S, A] == 1 for S, A, _ in episode)
+            self.V[0] += 1
+            if self.rng.random() < 0.05:
+                self.policy[:] = 1 - self.policy
+
+    assert mc.learn(TASK, Fickle(), episodes=500, runs=2).v[:, 0].tolist() == [500, 500]
+
+
+def test_a_learner_gets_no_model_and_may_ask_for_exploring_starts():
+    firsts = set()
+
+    class Explorer(Control):
+        exploring_starts = True
+
+        def start(self, task, rng):
+            assert not any(hasattr(task, name) for name in ("model", "play", "episode", "step"))
+            assert (task.n_states, task.state("mild 2"), task.actions) == (6, 2, TASK.actions)
+            super().start(task, rng)
+
+        def update(self, episode):
+            firsts.add(episode[0][:2])
+
+    mc.learn(TASK, Explorer(), episodes=300)
+    assert len(firsts) == 12
+
+
+def test_a_students_control_gets_cut_episodes_and_their_prediction_does_not():
+    class Predict(mc.SimpleLearner):
+        def start(self, task, rng):
+            self.policy, self.V = task.uniform_policy(), np.zeros(1)
+
+        def update(self, episode):
+            pass
+
+    trap = TabularTask({"s": {"stay": [(1, "s", -1)]}}, start="s")
+    with pytest.warns(UserWarning, match="count with what they had earned"):
+        runs = mc.learn(trap, Control(), episodes=20, max_steps=3)
+    assert (runs.unfinished, runs.mean_return.mean, runs.predicts) == (20, -3, False)
+    with pytest.raises(ValueError, match="needs whole episodes"):
+        mc.learn(trap, Predict(), episodes=20, max_steps=3)
+
+
+class BadRow(Control):
+    def update(self, episode):
+        super().update(episode)
+        if self.N.sum() > 50:
+            self.policy[3] = 0.1
+            self.policy[3, 0] += 0.5
+        self.last = episode
+
+
+class NotANumber(Control):
+    def update(self, episode):
+        self.spoil()
+        self.last = episode
+
+    def spoil(self):
+        self.Q[5, 1] = np.nan
+
+
+class Flat(Control):
+    def start(self, task, rng):
+        super().start(task, rng)
+        self.Q = np.zeros(12)
+        self.rng = rng
+
+
+class Actions(Control):
+    def update(self, episode):
+        self.policy = self.Q.argmax(axis=1)
+
+
+class Dictionary(Control):
+    def start(self, task, rng):
+        self.V = {}
+        super().start(task, rng)
+
+
+class NoPolicy(Control):
+    def start(self, task, rng):
+        self.Q = np.zeros((6, 2))
+
+
+@pytest.mark.parametrize(
+    ("learner", "what", "where"),
+    [
+        (BadRow, "must sum to 1, but row 3, for the state 'severe 2'", "self.policy[3, 0] += 0.5"),
+        (NotANumber, "self.Q[5, 1] is nan", "self.Q[5, 1] = np.nan"),
+        (Flat, "(states, actions) = (6, 2), not (12,)", "self.Q = np.zeros(12)"),
+        (Actions, "(6, 2), not (6,)", "self.policy = self.Q.argmax(axis=1)"),
+        (Dictionary, "self.V must be an array", "self.V = {}"),
+        (NoPolicy, "self.policy must be set", "NoPolicy.start(), which begins at line"),
+    ],
+)
+def test_a_slip_is_named_with_its_line(learner, what, where):
+    with pytest.raises(ValueError, match=learner.__name__) as caught:
+        mc.learn(TASK, learner(), episodes=100, runs=2)
+    assert what in str(caught.value)
+    assert where in str(caught.value)
+
+
+def test_an_exception_keeps_its_kind_and_gains_its_line():
+    class Clumsy(Control):
+        def update(self, episode):
+            self.Q[episode[7]] = 0
+
+    with pytest.raises(IndexError, match=r"Clumsy.update\(\), in episode 1, by line \d+: self.Q"):
+        mc.learn(TASK, Clumsy(), episodes=10)
+
+
+class Wrapped(Task):
+    """A user's task, with nothing but `play` and `model`."""
+
+    def __init__(self, inner):
+        self.inner, self.states, self.actions = inner, inner.states, inner.actions
+        self.allowed = inner.allowed
+
+    model = None
+
+    def play(self, policy, count, rng, max_steps, *, first=None, drop=False):
+        assert policy.shape == self.allowed.shape
+        return self.inner.play(policy, count, rng, max_steps, first=first, drop=drop)
+
+
+@pytest.mark.parametrize("label", ["first-visit", "exploring starts", "Control, epsilon = 0.3"])
+def test_a_users_own_task_is_played_a_run_at_a_time(label):
+    theirs, ours = (
+        mc.learn(task, EVERY[label], episodes=40, runs=40) for task in (Wrapped(TASK), TASK)
+    )
+    assert_same_means(theirs.run_returns, ours.run_returns)
+
+
+@pytest.mark.parametrize("learner", [mc.OnPolicy(), Control()], ids=["ours", "a student's"])
+def test_a_users_own_task_drops_its_cut_episodes(learner):
+    loop = Wrapped(TabularTask({"s": {"go": [(0.5, "s", 1), (0.5, None, 1)]}}, start="s"))
+    with pytest.warns(UserWarning, match="were dropped"):
+        runs = mc.learn(loop, learner, episodes=200, runs=2, max_steps=1)
+    assert_near(Estimate(runs.unfinished, 10), 200)
+    assert (runs.q == 1).all()
+    assert runs.mean_return.mean == 1
+
+
+def test_a_subclass_that_overrides_play_is_obeyed():
+    class Generous(Treatment):
+        def play(self, policy, count, rng, max_steps, *, first=None, drop=False):
+            played = super().play(policy, count, rng, max_steps, first=first, drop=drop)
+            played.rewards[:] = 100
+            return played
+
+    assert np.nanmin(mc.learn(Generous(), mc.OnPolicy(), episodes=50, runs=2).q) == 100
+
+
+def test_the_history_is_bounded(monkeypatch):
+    peaks = []
+    for episodes in (50_000, 500_000):
+        tracemalloc.start()
+        runs = mc.learn(Blackjack(), mc.OnPolicy(), episodes=episodes, runs=10)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert len(runs.history.episodes) < 40
+    assert peaks[1] < 1.2 * peaks[0]
+    monkeypatch.setattr(runner, "MAX_HISTORY", 1)
+    assert mc.learn(TASK, mc.OnPolicy(), episodes=99).history.episodes.tolist() == [0, 99]
+
+
+@pytest.mark.parametrize("label", ["gradient Monte Carlo, α = 0.01", "Control, epsilon = 0.3"])
+def test_a_long_call_can_be_cancelled(label):
+    shares = []
+
+    def watcher(share):
+        shares.append(share)
+        if len(shares) == 20:
+            raise KeyboardInterrupt
+
+    token = _progress.WATCHER.set(watcher)
+    with pytest.raises(KeyboardInterrupt):
+        mc.learn(TASK, EVERY[label], episodes=10**8, batch=1)
+    _progress.WATCHER.reset(token)
+    assert shares == sorted(shares)
+
+
+@pytest.mark.parametrize(
+    ("learner", "options", "message"),
+    [
+        (mc.OnPolicy, {}, r"write OnPolicy\(\)"),
+        ("greedy", {}, "learner must be"),
+        (mc.OnPolicy(), {"runs": 0}, "runs must be"),
+        (mc.OnPolicy(), {"runs": 10**5, "episodes": 10**5}, "episodes × runs must be at most"),
+        (mc.OnPolicy(), {"discount": 2}, "discount must be"),
+        (mc.ExploringStarts(), {"start": 0}, "start must be None"),
+        (mc.FirstVisit([[1]]), {}, "policy must have the shape"),
+        (Control(), {"batch": 5}, "batch must be 1 or None"),
+    ],
+)
+def test_bad_arguments(learner, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        mc.learn(TASK, learner, **{"episodes": 1} | options)
