@@ -283,7 +283,8 @@ def test_a_subclass_that_overrides_play_is_obeyed():
     assert np.nanmin(mc.learn(Generous(), mc.OnPolicy(), episodes=50, runs=2).q) == 100
 
 
-def test_the_history_is_bounded(monkeypatch):
+@pytest.mark.full
+def test_memory_is_level_in_the_episodes():
     peaks = []
     for episodes in (50_000, 500_000):
         tracemalloc.start()
@@ -292,6 +293,9 @@ def test_the_history_is_bounded(monkeypatch):
         tracemalloc.stop()
     assert len(runs.history.episodes) < 40
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_a_large_table_keeps_fewer_checkpoints(monkeypatch):
     monkeypatch.setattr(runner, "MAX_HISTORY", 1)
     assert mc.learn(TASK, mc.OnPolicy(), episodes=99).history.episodes.tolist() == [0, 99]
 
