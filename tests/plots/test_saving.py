@@ -99,3 +99,17 @@ def test_bad_arguments(path, options, message, tmp_path):
     with pytest.raises((TypeError, ValueError), match=message):
         plots.Picture(lambda ax: None, "").save(tmp_path / path, **options)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("draw", 1), ("description", None), ("panels", 0), ("panels", (1, 0)), ("height", 1e9)],
+)
+def test_a_badly_built_picture_is_refused(name, value):
+    with pytest.raises((TypeError, ValueError), match=f"^{name}.* must "):
+        plots.Picture(**{"draw": print, "description": "", name: value})
+
+
+@pytest.mark.parametrize(("given", "lines"), [("one", ["one"]), ([1.5], ["1.5"]), (2, ["2"])])
+def test_a_headline_may_be_one_line_or_hold_numbers(given, lines):
+    assert plots.Picture(print, "", given).headline == lines

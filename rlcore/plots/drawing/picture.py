@@ -4,7 +4,7 @@ import base64
 import html
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from rlcore.plots.drawing.theme import themed
 
 FORMATS = (".pdf", ".svg", ".png", ".csv")
 PRINT_DPI = 300
+MOST_PANELS = 2500
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,8 +46,17 @@ class Picture:
     def __post_init__(self) -> None:
         if not callable(self.draw):
             raise TypeError(f"draw must be a function of the axes, not {_checks.brief(self.draw)}")
-        if isinstance(self.headline, str):  # one line, not a line for each letter
-            object.__setattr__(self, "headline", [self.headline])
+        _checks.instance("description", self.description, str, "text")
+        several = isinstance(self.headline, Iterable) and not isinstance(self.headline, str)
+        lines: Any = self.headline if several else [self.headline]
+        object.__setattr__(self, "headline", [str(line) for line in lines])
+        if isinstance(self.panels, Iterable):
+            _checks.numbers("panels", self.panels, 1e-3, 1e3)
+        columns = len(self.panels) if isinstance(self.panels, Sized) else self.panels
+        _checks.count("panels", columns, MOST_PANELS)
+        _checks.count("rows", self.rows, MOST_PANELS)
+        _checks.at_most("rows × panels", self.rows * columns, MOST_PANELS)
+        _checks.number("height, in inches,", self.height, 0.5, 100)
 
     @property
     def layout(self) -> tuple[Any, ...]:
