@@ -156,7 +156,7 @@ def test_optimism(seed):
 
 @over_seeds
 def test_optimism_and_ucb_fail_under_drift(seed):
-    says("There is none.", "about half of the time", "at step 1000", "a constant α helps a little")
+    says("There is none.", "about half of the time", "at step 1000")
     steady = drifted(EpsilonGreedy, (0.1, 0.1), seed)
     optimists = [drifted(EpsilonGreedy, (0, 0.1, q), seed) for q in (0, 5, 10)]
     ucb, forgetful = drifted(UCB, (2,), seed), drifted(UCB, (2, 0.1), seed)
@@ -167,6 +167,18 @@ def test_optimism_and_ucb_fail_under_drift(seed):
         early, rival = stretch(stalled.optimal, 900, 1100), stretch(steady.optimal, 900, 1100)
         assert early.mean > rival.mean - 2 * np.hypot(early.sem, rival.sem)
     assert_beats(forgetful, ucb)
+
+
+@pytest.mark.full
+@over_seeds
+def test_a_constant_step_wins_back_most_of_what_ucb_loses_to_drift(seed):
+    """The margin over a half is about 0.012 a step, which is five errors at 2000 runs."""
+    says("wins back most of the reward")
+    steady, ucb, forgetful = (
+        play(agent, seed, 10_000, spread=0, drift=0.01).run_rewards
+        for agent in (EpsilonGreedy(0.1, 0.1), UCB(2), UCB(2, 0.1))
+    )
+    assert_positive(forgetful - (ucb + steady) / 2)
 
 
 @over_seeds
