@@ -1,13 +1,19 @@
 """The exercises of lesson 01."""
 
+import copy
+import inspect
+import math
 from typing import Any
 
 import numpy as np
 
+from rlcore import _progress
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, SimpleAgent, simulate
 from rlcore.batch import Floats
 from rlcore.estimates import Estimate
-from rlcore.exercises.exercise import Exercise, RandomExercise, Wrong
+from rlcore.exercises.exercise import Exercise, Goal, RandomExercise, Report, Wrong
+from rlcore.exercises.guard import Crash, attempt, beat
+from rlcore.exercises.values import action_values, fraction, number, numbers, whole
 
 
 def incremental_mean(estimate: float, reward: float, n: int) -> float:
@@ -51,28 +57,86 @@ class MyAgent(SimpleAgent):
         self.Q[action] += (reward - self.Q[action]) / self.N[action]
 
 
-class _BeatEpsilonGreedy(Exercise):
+class _BeatEpsilonGreedy(Goal):
     LEAD = 0.12  # more than a better ε alone can give
+    RUNS, ROUNDS = 100, 10  # Further rounds are played only while the verdict is in doubt.
 
-    def judge(self, answer: Any) -> str:
-        own = simulate(GaussianBandit(), answer() if isinstance(answer, type) else answer, runs=200)
-        rival = simulate(GaussianBandit(), EpsilonGreedy(0.1), runs=200)
-        lead = Estimate.of(own.run_rewards - rival.run_rewards)  # paired: the same problems
-        if lead.mean > max(self.LEAD, 2 * lead.sem):
-            return f"on 200 testbed problems it earns {lead} a step more than ε = 0.1"
-        early, late = own.optimal.mean[100:200].mean(), own.optimal.mean[-100:].mean()
-        if late < 0.2:
-            mistake = "its choices ignore the rewards"
-        elif late < early + 0.03 and late < 0.6:
-            mistake = "it stops exploring too soon, or never stops pulling at random"
-        else:
-            mistake = "it learns, but spends too many pulls on arms that it knows to be poor"
-        raise Wrong(
-            "  input:    200 testbed problems of 1,000 steps\n"
-            f"  returned: a lead of {lead} a step over ε = 0.1; {late:.0%} optimal at the end\n"
-            f"  expected: a lead of more than {self.LEAD}\n"
-            f"  likely mistake: {mistake}"
-        )
+    def _judge(self, answer: Any) -> str:
+        if isinstance(answer, type) and isinstance(attempt(inspect.signature(answer).bind), Crash):
+            advice = "give each argument of __init__ a default, as in __init__(self, c=1.0)"
+            raise Wrong({"input": f"{answer.__name__}(), with no arguments", "advice": advice})
+        verdict = attempt(self._race, answer)
+        if isinstance(verdict, str):
+            return verdict
+        raise Wrong(verdict.report() if isinstance(verdict, Crash) else verdict)
+
+    def _race(self, answer: Any) -> str | Report:
+        agent = answer() if isinstance(answer, type) else answer
+        leads: list[float] = []
+        for seed in range(self.ROUNDS):
+            leads.extend(self._rewards(agent, seed) - self._rewards(EpsilonGreedy(0.1), seed))
+            lead = Estimate.of(np.array(leads))  # paired: the same problems
+            if abs(lead.mean - self.LEAD) > 3 * lead.sem:
+                break
+        if lead.mean >= self.LEAD:
+            return f"on {len(leads):,} testbed problems it earns {lead} a step more than ε = 0.1"
+        return {
+            "input": f"{len(leads):,} testbed problems of 1,000 steps",
+            "returned": f"a lead of {lead} a step over ε = 0.1",
+            "expected": f"a lead of at least {self.LEAD}",
+            "likely mistake": _weakness(agent) if isinstance(agent, SimpleAgent) else "",
+        }
+
+    def _rewards(self, agent: Any, seed: int) -> Floats:
+        token = _progress.WATCHER.set(beat)
+        try:
+            return simulate(GaussianBandit(), agent, runs=self.RUNS, seed=seed).run_rewards
+        finally:
+            _progress.WATCHER.reset(token)
+
+
+def _pulls(agent: SimpleAgent, means: Floats, seed: int) -> Floats:
+    """How often it pulls each arm, in one run."""
+    agent, pulls, rng = copy.deepcopy(agent), np.zeros(len(means)), np.random.default_rng(seed)
+    agent.start(len(means), rng)
+    for noise in rng.normal(size=1000):
+        beat()
+        pulls[arm := agent.choose()] += 1
+        agent.update(int(arm), float(means[arm] + noise))
+    return pulls
+
+
+def _weakness(agent: SimpleAgent) -> str:
+    """Its regret comes from a wrong favourite, or from pulls of the other arms."""
+    means, runs = np.random.default_rng(0).normal(size=(40, 10)), np.arange(40)
+    pulls = np.array([_pulls(agent, means[run], 1 + run) for run in range(40)])
+    if all((_pulls(agent, -means[run], 1 + run) == pulls[run]).all() for run in range(10)):
+        return "its choices ignore the rewards"
+    regret = pulls * (means.max(axis=1, keepdims=True) - means)
+    settled, best = regret[runs, pulls.argmax(axis=1)], pulls[runs, means.argmax(axis=1)]
+    if (pulls * means).sum() < 0.2 * pulls.sum():
+        return ""
+    if settled[best < 10].sum() > regret.sum() / 2:
+        return "it explores too little: it often settles on one arm, and hardly tries the best"
+    if settled.sum() < regret.sum() / 3:
+        return "it explores too much: most of its regret is on arms other than its favourite"
+    return ""
+
+
+def _epsilon_chances(Q: Floats, epsilon: float) -> Any:
+    best = Q.max() == Q
+    return epsilon / len(Q) + (1 - epsilon) * best / best.sum()
+
+
+def _ucb_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    n = whole(rng, 0, 40)
+    t = max(1, n + whole(rng, 0, 3 if rng.random() < 0.5 else 5000))
+    return number(rng), n, t, round(3 * fraction(rng) + 0.1 * (n == 0), 2)
+
+
+def _gradient_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    k = whole(rng, 2, 10)
+    return numbers(rng, k), int(rng.integers(k)), number(rng), number(rng), fraction(rng)
 
 
 def _explore_among_others(Q: Floats, epsilon: float, rng: np.random.Generator) -> int:
@@ -97,11 +161,7 @@ EXERCISES = [
     Exercise(
         incremental_mean,
         "new ← old + step × (target − old). Here n already counts the new reward.",
-        [
-            {"estimate": 2.0, "reward": 5.0, "n": 3},
-            {"estimate": 7.0, "reward": -1.0, "n": 10},
-            {"estimate": 5.0, "reward": 1.5, "n": 1},
-        ],
+        lambda rng: (number(rng), number(rng), whole(rng, 1, 5 if rng.random() < 0.5 else 999)),
         {
             "it divides by n + 1, but n already counts this reward": lambda q, r, n: (
                 q + (r - q) / (n + 1)
@@ -116,12 +176,7 @@ EXERCISES = [
         epsilon_greedy,
         "rng.random() < epsilon is true with probability ε. np.flatnonzero(Q == Q.max()) lists "
         "the greedy arms, and rng.choice picks one.",
-        [
-            {"Q": np.array([0.5, 2.0, -1.0]), "epsilon": 0.0},
-            {"Q": np.array([0.5, 2.0, -1.0]), "epsilon": 0.6},
-            {"Q": np.array([1.0, 0.0, 1.0, 1.0]), "epsilon": 0.0},
-            {"Q": np.array([-3.0, -1.0, -2.0, -1.0]), "epsilon": 0.2},
-        ],
+        lambda rng: (action_values(rng, whole(rng, 1, 12)), fraction(rng) * (rng.random() < 0.5)),
         {
             "ties always go to the first arm": lambda Q, epsilon, rng: (
                 rng.integers(len(Q)) if rng.random() < epsilon else Q.argmax()
@@ -134,17 +189,18 @@ EXERCISES = [
                 rng.integers(len(Q) - 1) if rng.random() < epsilon else epsilon_greedy(Q, 0, rng)
             ),
         },
+        asked="with probability ε any of the arms, else a best one; break ties at random",
+        chances=_epsilon_chances,
+        telling=[
+            (np.array(Q, float), epsilon)
+            for Q in ([0, 1], [-1, -3, -1], [2, 0, 2, 2, 1])
+            for epsilon in (0.03, 0.3, 0.8)
+        ],
     ),
     Exercise(
         ucb_score,
         "Deal with n = 0 first: np.inf beats every number. np.log is the natural logarithm.",
-        [
-            {"estimate": 0.0, "n": 1, "t": 10, "c": 2**0.5},
-            {"estimate": 1.5, "n": 4, "t": 100, "c": 2.0},
-            {"estimate": -0.5, "n": 30, "t": 31, "c": 0.5},
-            {"estimate": 0.0, "n": 0, "t": 3, "c": 2.0},
-            {"estimate": 0.0, "n": 0, "t": 1, "c": 2.0},
-        ],
+        _ucb_case,
         {
             "an untried arm gets no bonus; give it np.inf": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=0
@@ -168,22 +224,18 @@ EXERCISES = [
             "it takes ln(t / n); take ln(t) / n": _ucb_with(
                 lambda n, t, c: c * np.sqrt(np.log(t / n))
             ),
+            "it divides by n = 0; return np.inf there first": lambda q, n, t, c: (
+                q + c * math.sqrt(math.log(t) / n)
+            ),
+            "c is left out": _ucb_with(lambda n, t, c: np.sqrt(np.log(t) / n)),
         },
+        asked="estimate + c √(ln t / n), and np.inf for an untried arm",
     ),
     Exercise(
         gradient_update,
         "First π = exp(H) / Σ exp(H). Every arm moves by −α (R − R̄) π(a), and the arm that was "
         "pulled gets α (R − R̄) on top.",
-        [
-            {"H": np.zeros(4), "action": 1, "reward": 3.0, "baseline": 1.0, "alpha": 0.1},
-            {
-                "H": np.array([1.0, 0, -1]),
-                "action": 2,
-                "reward": 0.5,
-                "baseline": 2.0,
-                "alpha": 0.4,
-            },
-        ],
+        _gradient_case,
         {
             "only the pulled arm moves; move the others too": _gradient_with(
                 lambda a, p, H: a * (1 - p)

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from rlcore import exact
-from rlcore.exercises.exercise import Exercise, Wrong
+from rlcore.exercises.exercise import Exercise, Goal, Wrong
+from rlcore.exercises.guard import Crash, attempt
+from rlcore.exercises.values import show, whole
 from rlcore.tasks import Blackjack, hand_value
 
 
@@ -35,18 +37,30 @@ def _dealer_who(draws: Any, value: Any = hand_value) -> Any:
     return play
 
 
-class _GoodStrategy(Exercise):
+def _cards(rng: np.random.Generator, count: int) -> list[int]:
+    """From a deck that is rich in aces."""
+    return [max(1, int(card)) for card in rng.integers(-1, 11, size=count)]
+
+
+def _dealer_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    cards, deck = _cards(rng, 2), _cards(rng, 17)
+    while sum(cards + deck[:-1]) > 21:  # Enough are left for a dealer who draws too many.
+        deck.pop()
+    return cards, deck
+
+
+class _GoodStrategy(Goal):
     GOAL = -0.055
 
-    def judge(self, answer: Any) -> str:
-        game = Blackjack()
+    def _judge(self, answer: Any) -> str:
+        game, choices = Blackjack(), []
         states: Any = game.states
-        choices = [answer(*state) for state in states]
-        for state, choice in zip(states, choices, strict=True):
+        for state in states:
+            choices.append(choice := attempt(answer, *state))
             if not isinstance(choice, str) or choice not in game.actions:
-                raise Wrong(
-                    f'  input:    {state}\n  returned: {choice!r}\n  expected: "stick" or "hit"'
-                )
+                got = choice.report() if isinstance(choice, Crash) else {"returned": show(choice)}
+                heading = self._heading(self._named(0, state))
+                raise Wrong(heading | got | {"expected": '"stick" or "hit"'})
         own = exact.evaluate(game, np.array(choices)[:, None] == np.array(game.actions))
         if own.start_value > self.GOAL:
             return f"a deal is worth exactly {own.start_value:.4f}"
@@ -64,8 +78,12 @@ class _GoodStrategy(Exercise):
                 f'its dearest choice is "{choices[worst]}" at {total=}, {dealer=}, {usable_ace=}'
             )
         raise Wrong(
-            f"  input:    all 200 states\n  returned: a chart worth {own.start_value:.4f}\n"
-            f"  expected: more than {self.GOAL}\n  likely mistake: {mistake}"
+            {
+                "input": "all 200 states",
+                "returned": f"a chart worth {own.start_value:.4f}",
+                "expected": f"more than {self.GOAL}",
+                "likely mistake": mistake,
+            }
         )
 
 
@@ -73,19 +91,7 @@ EXERCISES = [
     Exercise(
         value_of,
         "Count every ace as 1. Then add 10, once, if there is an ace and the sum stays within 21.",
-        [
-            {"cards": cards}
-            for cards in (
-                [10, 7],
-                [1, 5],
-                [2, 9, 1],
-                [1, 10, 1],
-                [2, 3, 1],
-                [1, 1],
-                [1, 10],
-                [10, 9, 5],
-            )
-        ],
+        lambda rng: _cards(rng, whole(rng, 2, 7)),
         {
             "an ace is never counted as 11": lambda c: (sum(c), False),
             "an ace stays 11 even when that busts the hand": lambda c: (
@@ -100,13 +106,7 @@ EXERCISES = [
     Exercise(
         dealer_total,
         "While hand_value(cards)[0] is below 17, move the first card of the deck into the hand.",
-        [
-            {"cards": [10, 7], "deck": [2, 5, 9]},
-            {"cards": [10, 2], "deck": [3, 1, 9, 9]},
-            {"cards": [1, 8], "deck": [5, 10, 9]},
-            {"cards": [1, 6], "deck": [3, 10, 9]},
-            {"cards": [1, 4], "deck": [10, 3, 9, 9]},
-        ],
+        _dealer_case,
         {
             "your dealer hits on 17": _dealer_who(lambda total, ace: total <= 17),
             "your dealer hits on a soft 17": _dealer_who(lambda total, ace: total < 17 + ace),
@@ -119,6 +119,8 @@ EXERCISES = [
             "your dealer draws from the back of the deck": lambda cards, deck: dealer_total(
                 cards, deck[::-1]
             ),
+            "your dealer sticks on 16": _dealer_who(lambda total, ace: total < 16),
+            "your dealer sticks on 15": _dealer_who(lambda total, ace: total < 15),
         },
     ),
     _GoodStrategy(

@@ -1,13 +1,15 @@
 """The three calls that a student makes."""
 
 import ast
+import dis
 import inspect
 import re
+import textwrap
 from typing import Any
 
-from rlcore import _checks
-from rlcore.exercises import bandits, blackjack, contextual, control, prediction, thompson
-from rlcore.exercises.exercise import Exercise, Wrong, untouched
+from rlcore import _checks, _printing
+from rlcore.exercises import bandits, blackjack, contextual, control, guard, prediction, thompson
+from rlcore.exercises.exercise import Exercise, Wrong
 
 EXERCISES: dict[str, Exercise] = {
     exercise.solution.__name__: exercise
@@ -16,35 +18,74 @@ EXERCISES: dict[str, Exercise] = {
 }
 
 
-def _find(answer: Any) -> tuple[str, Exercise]:
-    name = answer if isinstance(answer, str) else getattr(answer, "__name__", type(answer).__name__)
-    return name, EXERCISES[_checks.one_of("the exercise's name", name, EXERCISES)]
+def _name(answer: Any) -> str:
+    return answer if isinstance(answer, str) else getattr(answer, "__name__", type(answer).__name__)
 
 
-def check(answer: Any) -> None:
-    """Try your function, or class, and say how it did. Its name says which exercise it answers."""
-    name, exercise = _find(answer)
+def _find(answer: Any) -> Exercise:
+    if isinstance(answer, Exercise):
+        return answer
+    return EXERCISES[_checks.one_of("the exercise's name", _name(answer), EXERCISES)]
+
+
+def _untouched(answer: Any) -> bool:
+    """Whether the body is still `...`; of a class, whether that of `choose` is."""
+    function = getattr(answer, "choose", None) if isinstance(answer, type) else answer
+    if not inspect.isfunction(function):
+        return False
+    return all(
+        step.opname in ("RESUME", "NOP", "RETURN_VALUE")
+        or (step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None)
+        for step in dis.get_instructions(function)
+    )
+
+
+def check(answer: Any, exercise: Exercise | None = None, *, strict: bool = False) -> None:
+    """Try your function, or class, and say how it did. Its name says which of the lessons'
+    exercises it answers, unless an `exercise` is given. With `strict`, an answer that is not right
+    raises AssertionError."""
+    name, strict = _name(answer), _checks.flag("strict", strict)
+    if exercise is not None:
+        _checks.instance("exercise", exercise, Exercise, "an Exercise(solution, cases=[...])")
+    if isinstance(answer, Exercise) or (exercise and not callable(answer)):
+        raise TypeError(f"answer must be a function, not {_checks.brief(answer)}")
+    found = exercise or _find(answer)
     if isinstance(answer, str):
         raise TypeError(f"answer must be the function itself, not {answer!r}: write check({name})")
-    if untouched(answer):
-        print(f"{name}: not attempted yet. For help, run hint({name}) or solution({name}).")
-        return
-    try:
-        print(f"{name}: correct; {exercise.judge(answer)}.")
-    except Wrong as wrong:
-        print(f"{name}: not right yet.\n{wrong}")
-    except Exception as error:  # A student's code may raise anything.
-        print(f"{name}: not right yet.\n  raised:   {type(error).__name__}: {error}")
+    if _untouched(answer):
+        offer = "" if exercise else f" For help, run hint({name}) or solution({name})."
+        right, verdict = False, f"not attempted yet.{offer}"
+    else:
+        right, verdict = _verdict(answer, found)
+    if strict and not right:
+        raise AssertionError(f"{name}: {verdict}")
+    print(f"{name}: {verdict}")
+
+
+def _verdict(answer: Any, exercise: Exercise) -> tuple[bool, str]:
+    with _printing.caught() as printed, _printing.displays_printed():
+        try:
+            with guard.limited(exercise.seconds):
+                right, verdict = True, f"correct; {exercise._judge(answer)}."
+        except Wrong as wrong:
+            right, verdict = False, f"not right yet.\n{wrong}"
+        except guard.Stopped as stop:
+            right, verdict = False, f"not right yet.\n{Wrong(guard.Crash.of(stop).report())}"
+    lines = printed.lines()
+    return right, verdict + "\n    ".join(["\n  it printed:", *lines] if lines else [])
 
 
 def hint(answer: Any) -> None:
-    """A nudge for an exercise, given your function or its name."""
-    print(_find(answer)[1].hint)
+    """A nudge for an exercise, given your function, its name, or an `Exercise`."""
+    print(_find(answer).hint)
 
 
 def solution(answer: Any) -> None:
-    """One right answer to an exercise, given your function or its name."""
-    print(_without_annotations(inspect.getsource(_find(answer)[1].solution)))
+    """One right answer to an exercise, given your function, its name, or an `Exercise`."""
+    try:
+        print(_without_annotations(textwrap.dedent(inspect.getsource(_find(answer).solution))))
+    except (OSError, TypeError, SyntaxError):
+        print("This solution's source cannot be shown: it must be written with def.")
 
 
 def _without_annotations(source: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlcore.batch import Floats
 from rlcore.exercises.exercise import Exercise
+from rlcore.exercises.values import fraction, number, numbers, whole
 
 History = list[tuple[int, int, float]]
 
@@ -48,24 +49,30 @@ def _bonus(bonus: Any) -> Any:
     return lambda A, b, x, c: np.linalg.solve(A, b) @ x + bonus(A, x, c)
 
 
-_A, _B = np.array([[3.0, 1.0], [1.0, 2.0]]), np.array([1.0, -2.0])
+def _sums(history: History, contexts: int, k: int) -> Floats:
+    Q = np.zeros((contexts, k))
+    for x, A, R in history:
+        Q[x, A] += R
+    return Q
+
+
+def _history_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    contexts, k, rewards = whole(rng, 1, 5), whole(rng, 1, 5), numbers(rng, whole(rng, 0, 30))
+    history = [(int(rng.integers(contexts)), int(rng.integers(k)), R) for R in rewards.tolist()]
+    return history, contexts, k
+
+
+def _ridge_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    d = whole(rng, 1, 5)
+    seen = rng.integers(-4, 5, size=(whole(rng, 0, 6), d)) / 2
+    return whole(rng, 1, 8) / 2 * np.eye(d) + seen.T @ seen, numbers(rng, d), numbers(rng, d)
+
 
 EXERCISES = [
     Exercise(
         learn_per_context,
         "Keep two tables, Q and N, of shape (contexts, k). Each step changes one cell of each.",
-        [
-            {
-                "history": [(0, 1, 2.0), (1, 1, -4.0), (0, 1, 4.0), (1, 0, 1.0)],
-                "contexts": 2,
-                "k": 3,
-            },
-            {
-                "history": [(2, 0, 1.0), (2, 0, 2.0), (0, 0, 5.0), (2, 0, 6.0)],
-                "contexts": 3,
-                "k": 2,
-            },
-        ],
+        _history_case,
         {
             "the contexts share their counts; N needs a row for each too": _shared_counts,
             "it is blind: every context learns from every step": _blind,
@@ -76,15 +83,13 @@ EXERCISES = [
             "it keeps only the last reward": lambda history, *sizes: learn_per_context(
                 [(x, A, R) for (x, A), R in {(x, A): R for x, A, R in history}.items()], *sizes
             ),
+            "these are sums; divide each by its count": _sums,
         },
     ),
     Exercise(
         ridge_update,
         "x xᵀ is a matrix, np.outer(x, x). Return the new A and the new b as a pair.",
-        [
-            {"A": np.eye(2), "b": np.zeros(2), "x": np.array([3.0, 4.0]), "reward": 2.0},
-            {"A": _A, "b": _B, "x": np.array([1.0, -0.5]), "reward": -1.0},
-        ],
+        lambda rng: (*_ridge_case(rng), number(rng)),
         {
             "it adds the number x @ x; add np.outer(x, x)": lambda A, b, x, r: (
                 A + x @ x,
@@ -101,11 +106,7 @@ EXERCISES = [
     Exercise(
         linucb_score,
         "np.linalg.solve(A, v) is A⁻¹v. You need it twice: for w = A⁻¹b, and for xᵀA⁻¹x.",
-        [
-            {"A": np.eye(2), "b": np.zeros(2), "x": np.array([3.0, 4.0]), "c": 2.0},
-            {"A": 4 * np.eye(2), "b": np.zeros(2), "x": np.array([3.0, 4.0]), "c": 2.0},
-            {"A": _A, "b": _B, "x": np.array([1.0, -0.5]), "c": 0.5},
-        ],
+        lambda rng: (*_ridge_case(rng), round(3 * fraction(rng), 2)),
         {
             "the square root is missing": _bonus(lambda A, x, c: c * x @ np.linalg.solve(A, x)),
             "its bonus uses A in place of A⁻¹": _bonus(lambda A, x, c: c * np.sqrt(x @ A @ x)),
@@ -118,6 +119,7 @@ EXERCISES = [
             "it takes b for the weights; they are A⁻¹b": lambda A, b, x, c: linucb_score(
                 A, A @ b, x, c
             ),
+            "c is left out": lambda A, b, x, c: linucb_score(A, b, x, 1),
         },
     ),
 ]

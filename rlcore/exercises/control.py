@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rlcore import exact
 from rlcore.batch import Floats
-from rlcore.exercises.exercise import Exercise, Wrong, show
-from rlcore.tasks import TabularTask, Task
-from rlcore.tasks.task import checked_policy
+from rlcore.exercises.exercise import Case, Exercise
+from rlcore.exercises.learner import ControlExercise, control_case
+from rlcore.exercises.values import action_values, array_of, fraction, same, whole
+from rlcore.tasks import Task
 
 
 def greedy_policy(q: Floats) -> Floats:
@@ -39,86 +39,75 @@ def my_control(task: Task, epsilon: float, episodes: int, rng: np.random.Generat
     return policy
 
 
-class _LearnsTheBestSoftPolicy(Exercise):
-    EPSILON, EPISODES = 0.3, 4000
+class _AnyTieBreak(Exercise):
+    """The best actions may share the greedy probability in any way."""
 
-    def judge(self, answer: Any) -> str:
-        # Waiting pays only once the later choice is right, and the quick reward comes first.
-        table: Any = {
-            "early": {"take": [(1, None, 1)], "wait": [(1, "late", -1)]},
-            "late": {"take": [(0.5, None, 5), (0.5, None, 7)], "wait": [(1, None, -3)]},
-        }
-        task, rng = TabularTask(table, start="early"), np.random.default_rng(0)
-        case = {"task": task, "epsilon": self.EPSILON, "episodes": self.EPISODES, "rng": rng}
-        inputs = f"  input:    states early and late, actions take and wait, ε = {self.EPSILON}"
-        returned = self.outcome(answer, case)
-        try:
-            policy = checked_policy(task, returned, "the result")
-        except (TypeError, ValueError) as error:
-            raise Wrong(
-                f"{inputs}\n  returned: {show(returned)}\n  expected: a policy; {error}\n"
-                "  likely mistake: it returns Q, or nothing, or its rows do not add up to 1"
-            ) from None
-        value, best = (
-            exact.evaluate(task, policy).start_value,
-            exact.solve(task, epsilon=self.EPSILON),
-        )
-        soft = policy.min() >= self.EPSILON / 2 - 1e-9
-        if soft and value > best.start_value - 1e-6:
-            return f"its policy is worth exactly {value:.3f}, the best that is ε-soft"
-        if not soft:
-            mistake = "the policy is not ε-soft: every action needs at least ε / |A|"
-        elif np.allclose(policy, 0.5):
-            mistake = "the policy is never improved"
-        elif policy.argmax(axis=1).tolist() == [0, 0]:
-            mistake = "Q averages the next reward, or G is summed from the start, not the end"
-        elif policy.argmax(axis=1).tolist() == [1, 0]:
-            mistake = "it explores too much: an action that is not greedy gets just ε / |A|"
-        else:
-            mistake = "the greedy action is not the one with the highest Q"
-        raise Wrong(
-            f"{inputs}\n  returned: {show(policy)}, worth {value:.3f}\n"
-            f"  expected: {show(best.policy)}, worth {best.start_value:.3f}\n"
-            f"  likely mistake: {mistake}"
-        )
+    def _alike(self, one: Any, other: Any, case: Case) -> bool:
+        q = case["q"]
+        best, least = q == q.max(axis=-1, keepdims=True), case.get("epsilon", 0) / q.shape[-1]
+
+        def evened(outcome: Any) -> Any:
+            policy = array_of(outcome, q.shape)
+            if policy is None or policy[best].min() < least - 1e-7:
+                return outcome
+            return np.where(best, policy.mean(axis=-1, where=best, keepdims=True), policy).tolist()
+
+        return same(evened(one), evened(other))
 
 
 def _soft_with(others: Any, greedy: Any) -> Any:
-    return lambda q, e: np.where(q == q.max(), greedy(e, len(q)), others(e, len(q)))
+    return lambda q, e: np.where(
+        np.arange(len(q)) == q.argmax(), greedy(e, len(q)), others(e, len(q))
+    )
 
+
+def _from_zero(q: Floats) -> Floats:
+    return np.maximum(q, 0)
+
+
+_TIES = "Ties can occur: pick one of the best actions, or share among them"
+_EVERY_TIE = "each tied action gets the whole greedy share, so the sum is more than 1"
+_FROM_ZERO = "its search for the best starts from 0, but all the values may be negative"
 
 EXERCISES = [
-    Exercise(
+    _AnyTieBreak(
         greedy_policy,
         "Start from zeros of q's shape. In row s, put a 1 at q[s].argmax().",
-        [{"q": np.array([[0.1, 0.5], [-1.0, -2.0], [3.0, 0.7]])}, {"q": np.array([[2.0, 5, 1]])}],
+        lambda rng: action_values(rng, whole(rng, 1, 5), whole(rng, 2, 5)),
         {
             "these are actions; a policy has a row of probabilities": lambda q: q.argmax(axis=1),
             "the best is taken down each column, not along each row": lambda q: q == q.max(axis=0),
             "it takes one maximum for all states": lambda q: q == q.max(),
             "it picks the lowest value": lambda q: greedy_policy(-q),
+            _EVERY_TIE: lambda q: q == q.max(axis=1, keepdims=True),
+            _FROM_ZERO: lambda q: greedy_policy(_from_zero(q)),
         },
+        asked=f"a greedy policy, each row of which sums to 1. {_TIES}",
     ),
-    Exercise(
+    _AnyTieBreak(
         soft_probabilities,
         "Give every action ε / len(q). Then give the best one 1 − ε on top.",
-        [
-            {"q": np.array([1.0, 3.0]), "epsilon": 0.1},
-            {"q": np.array([-1.0, -4, -2, -3]), "epsilon": 0.4},
-        ],
+        lambda rng: (action_values(rng, whole(rng, 1, 8)), fraction(rng)),
         {
             "the greedy action misses its own share of ε": _soft_with(
                 lambda e, n: e / n, lambda e, n: 1 - e
             ),
             "it shares ε among the other actions only": _soft_with(
-                lambda e, n: e / (n - 1), lambda e, n: 1 - e
+                lambda e, n: e / max(n - 1, 1), lambda e, n: 1 - e
             ),
             "ε is not divided among the actions": _soft_with(lambda e, n: e, lambda e, n: 1 - e),
+            _EVERY_TIE: lambda q, e: e / len(q) + (1 - e) * (q == q.max()),
+            _FROM_ZERO: lambda q, e: soft_probabilities(_from_zero(q), e),
         },
+        asked=f"ε-greedy probabilities that sum to 1. {_TIES}",
     ),
-    _LearnsTheBestSoftPolicy(
+    ControlExercise(
         my_control,
         "Start from the loop for exploring starts. Leave out `first`, and after each update set "
         "policy[S] to the ε-greedy probabilities of Q[S].",
+        control_case,
+        asked="play each episode with task.episode(policy, rng), by a policy that is ε-greedy "
+        "for the average returns so far, and return the last policy. The task can be sampled, but "
+        "not read",
     ),
 ]

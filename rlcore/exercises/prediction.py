@@ -6,6 +6,7 @@ import numpy as np
 
 from rlcore.batch import Floats
 from rlcore.exercises.exercise import Exercise
+from rlcore.exercises.values import fraction, number, numbers, whole
 
 
 def returns(rewards: list[float], gamma: float) -> list[float]:
@@ -32,7 +33,7 @@ def gradient_step(theta: Floats, x: Floats, G: float, alpha: float) -> Floats:
     return theta + alpha * (G - float(theta @ x)) * x
 
 
-def _averaging(pick: Any) -> Any:
+def _averaging(pick: Any, combine: Any = np.mean) -> Any:
     """Prediction that keeps pick(returns after each visit, all rewards) from each episode."""
 
     def predict(episodes: list[list[tuple[str, float]]]) -> dict[str, float]:
@@ -42,20 +43,20 @@ def _averaging(pick: Any) -> Any:
             for state in dict(episode):
                 after = [sum(rewards[t:]) for t, (S, _) in enumerate(episode) if state == S]
                 seen.setdefault(state, []).extend(pick(after, rewards))
-        return {state: sum(found) / len(found) for state, found in seen.items()}
+        return {state: combine(found) for state, found in seen.items()}
 
     return predict
+
+
+def _episode(rng: np.random.Generator) -> list[tuple[str, float]]:
+    return [("abcde"[whole(rng, 0, 4)], R) for R in numbers(rng, whole(rng, 1, 8)).tolist()]
 
 
 EXERCISES = [
     Exercise(
         returns,
         "Work backwards: the last return is the last reward, and G = R + γ × (the next G).",
-        [
-            {"rewards": [1.0, 2.0, 4.0], "gamma": 1.0},
-            {"rewards": [-2.0, 0.0, 0.0, 8.0], "gamma": 0.5},
-            {"rewards": [3.0], "gamma": 0.9},
-        ],
+        lambda rng: (numbers(rng, whole(rng, 1, 20)).tolist(), fraction(rng)),
         {
             "the list is backwards; G_0 comes first": lambda r, g: returns(r, g)[::-1],
             "the discount is not used": lambda r, g: returns(r, 1),
@@ -74,31 +75,33 @@ EXERCISES = [
         first_visit,
         "Go through each episode backwards, and store G under its state. The last to be stored is "
         "the first visit's.",
-        [
-            {"episodes": [[("s", 1.0), ("s", 1.0)]]},
-            {
-                "episodes": [
-                    [("a", 1.0), ("b", 2.0), ("a", 4.0)],
-                    [("b", -3.0)],
-                    [("b", 0.0), ("a", 10.0)],
-                ]
-            },
-        ],
+        lambda rng: [_episode(rng) for _ in range(whole(rng, 1, 6))],
         {
             "this is every-visit: each state counts once an episode": _averaging(lambda G, r: G),
             "this is the last visit; going backwards, it is met first": _averaging(
                 lambda G, r: G[-1:]
             ),
             "it counts rewards from before the visit": _averaging(lambda G, r: [sum(r)]),
+            "these are sums of returns; divide each by its count": _averaging(
+                lambda G, r: G[:1], sum
+            ),
+            "only a state's first episode counts; start `seen` afresh in each": _averaging(
+                lambda G, r: G[:1], lambda found: found[0]
+            ),
+            "only a state's last episode counts; average over them all": _averaging(
+                lambda G, r: G[:1], lambda found: found[-1]
+            ),
         },
     ),
     Exercise(
         gradient_step,
         "The estimate is theta @ x, and its gradient is x.",
-        [
-            {"theta": np.zeros(3), "x": np.array([0.0, 1.0, 0.0]), "G": 1.0, "alpha": 0.1},
-            {"theta": np.array([0.5, -1.0]), "x": np.array([2.0, 0.5]), "G": -1.0, "alpha": 0.2},
-        ],
+        lambda rng: (
+            numbers(rng, d := whole(rng, 1, 6)),
+            numbers(rng, d),
+            number(rng),
+            fraction(rng),
+        ),
         {
             "the error is not multiplied by the gradient x": lambda w, x, G, a: w + a * (G - w @ x),
             "it uses estimate − G; the error is the reverse": lambda w, x, G, a: (

@@ -1,11 +1,15 @@
 """The exercises of lesson 02."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rlcore.batch import Floats
-from rlcore.exercises.exercise import SURPRISE, Exercise, RandomExercise
+from rlcore.bayes import Beta, probability_best
+from rlcore.exercises.exercise import Case, Exercise, RandomExercise, Report, plausible
+from rlcore.exercises.guard import Crash
+from rlcore.exercises.values import array_of, same, show, whole
 
 
 def posterior_update(alpha: float, beta: float, rewards: list[int]) -> tuple[float, float]:
@@ -26,17 +30,49 @@ def _by_means(S: Floats, F: Floats, rng: np.random.Generator) -> Any:
     return np.argmax((S + 1) / (S + F + 2))
 
 
-SAMPLES = 20_000
+def _chances(alphas: Floats, betas: Floats) -> Floats:
+    return probability_best(list(map(Beta, alphas, betas)))
+
+
+def _p_best_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    counts = 1 + rng.integers(whole(rng, 2, 120), size=(2, whole(rng, 1, 5))) / 2
+    return *counts, whole(rng, 1, 150), np.random.default_rng(rng.integers(2**32))
+
+
+class _SharesOfWins(Exercise):
+    """The shares must come from `samples` draws, and fit the exact chances."""
+
+    def _draw(self, count: int = 60) -> Sequence[Any]:
+        telling = [([2, 1, 1], [1, 1, 2]), ([0.5, 1], [1.5, 0.5]), ([60, 50, 1], [40, 50, 1])]
+        return [*super()._draw(count)] + [
+            (*np.array(counts, float), 5000, np.random.default_rng(seed))
+            for seed, counts in enumerate([*telling, ([90, 1], [10, 99]), ([1, 1], [1, 4])])
+        ]
+
+    def _fault(self, outcome: Any, case: Case) -> Report:
+        chances, samples = _chances(case["alphas"], case["betas"]), case["samples"]
+        if (shares := array_of(outcome, chances.shape)) is not None:
+            wins = (shares * samples).round()
+            counted = same(shares.tolist(), (wins / samples).tolist()) and wins.sum() == samples
+            if counted and all(map(plausible, wins.astype(int), [samples] * len(wins), chances)):
+                return {}
+        own = outcome.report() if isinstance(outcome, Crash) else {"returned": show(outcome)}
+        return own | {"expected": f"wins / {samples}, on average {show(chances.round(3))}"}
+
+    def _alike(self, one: Any, other: Any, case: Case) -> bool:
+        # Five standard errors of the difference between two shares, or two counts.
+        return same(one, other, 5 * np.sqrt(0.5 / case["samples"]) * max(1, np.sum(other)))
+
 
 EXERCISES = [
     Exercise(
         posterior_update,
         "Each 1 adds one to alpha, and each 0 adds one to beta. Return the two as a pair.",
-        [
-            {"alpha": 1, "beta": 1, "rewards": [1, 1, 0]},
-            {"alpha": 9, "beta": 0.5, "rewards": [0, 0, 0, 1, 0]},
-            {"alpha": 2, "beta": 3, "rewards": []},
-        ],
+        lambda rng: (
+            whole(rng, 1, 40) / 2,
+            whole(rng, 1, 40) / 4,
+            rng.integers(2, size=whole(rng, 0, 30)).tolist(),
+        ),
         {
             "the 1s and the 0s are swapped": lambda a, b, r: (a + len(r) - sum(r), b + sum(r)),
             "it adds all pulls to beta; add only the 0s": lambda a, b, r: (a + sum(r), b + len(r)),
@@ -50,11 +86,7 @@ EXERCISES = [
     RandomExercise(
         thompson_step,
         "rng.beta takes two arrays, and draws one θ for each arm. Remember the flat prior's +1.",
-        [
-            {"S": np.array([1, 2, 1]), "F": np.array([1, 1, 3])},
-            {"S": np.array([59, 49, 0]), "F": np.array([39, 49, 0])},
-            {"S": np.array([0, 0]), "F": np.array([0, 5])},
-        ],
+        lambda rng: tuple(rng.integers(whole(rng, 2, 60), size=(2, whole(rng, 1, 6)))),
         {
             "the flat prior's +1 is missing from the counts": lambda S, F, rng: rng.beta(
                 S, F
@@ -73,20 +105,26 @@ EXERCISES = [
                 rng.random(len(S)) < (S + 1) / (S + F + 2)
             ),
         },
+        chances=lambda S, F: _chances(S + 1, F + 1),
+        telling=[
+            *np.array(
+                [
+                    [[0, 0], [0, 5]],
+                    [[0, 5], [0, 0]],
+                    [[0, 1], [0, 1]],
+                    [[1, 0], [9, 0]],
+                    [[9, 0], [1, 0]],
+                    [[59, 49], [39, 49]],
+                    [[2, 0], [1, 3]],
+                ]
+            )
+        ],
     ),
-    Exercise(
+    _SharesOfWins(
         p_best,
         "rng.beta(alphas, betas, size=(samples, len(alphas))) has a row for each sample. Find its "
         "winner, and count. An arm that never wins still needs its 0.",
-        [
-            {
-                "alphas": np.array(a),
-                "betas": np.array(b),
-                "samples": SAMPLES,
-                "rng": np.random.default_rng(0),
-            }
-            for a, b in [([2, 1, 1], [1, 1, 2]), ([60, 50, 1], [40, 50, 1]), ([90, 1], [10, 99])]
-        ],
+        _p_best_case,
         {
             "these are counts; divide them by samples": lambda a, b, n, rng: (
                 n * p_best(a, b, n, rng)
@@ -106,6 +144,7 @@ EXERCISES = [
             ),
             "an arm that never wins is left out": lambda *case: np.trim_zeros(p_best(*case), "b"),
         },
-        tolerance=SURPRISE * (2 * 0.25 / SAMPLES) ** 0.5,
+        asked="for each arm, the share of the `samples` draws that it wins",
+        seconds=20,
     ),
 ]

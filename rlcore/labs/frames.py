@@ -7,10 +7,10 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from rlcore import _checks
+from rlcore import _checks, _printing
 from rlcore._progress import pulse
 from rlcore._reuse import KEEPER
-from rlcore.labs import kept, printing
+from rlcore.labs import kept
 from rlcore.labs.pins import Ghost, ghosts_of, haunted
 from rlcore.plots import Picture
 from rlcore.plots.drawing import layout
@@ -116,7 +116,7 @@ def _draw(position: Position, called: Frame) -> Frame:
 
 def _guarded(start: Frame, work: Callable[[], Frame]) -> Frame:
     """Run a reader's code, which may print anything and raise anything."""
-    with printing.caught() as printed:
+    with _printing.caught() as printed:
         try:
             frame = work()
         except (Exception, SystemExit) as error:

@@ -1,14 +1,21 @@
-import random
+import inspect
+import time
 
 import numpy as np
 import pytest
 
 from rlcore.bandits import SimpleAgent
-from rlcore.exercises import check, hint, solution
+from rlcore.exercises import Exercise, check, guard, hint, solution
 from rlcore.exercises.checker import EXERCISES
+from tests.exercises import right_answers
 from tests.support import LESSONS, definitions
 
-MISTAKES = [(name, text) for name, exercise in EXERCISES.items() for text in exercise.mistakes]
+SLOW = {"epsilon_greedy", "thompson_step", "MyAgent"}
+MISTAKES = [
+    pytest.param(name, text, marks=[pytest.mark.full] * (name in SLOW and "ties" not in text))
+    for name, exercise in EXERCISES.items()
+    for text in exercise.mistakes
+]
 
 
 @pytest.fixture
@@ -34,7 +41,9 @@ def notebook_names():
     }
 
 
-@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.full] * (name in SLOW)) for name in EXERCISES]
+)
 def test_the_printed_solution_passes_when_pasted_into_its_lesson(name, notebook_names, capsys):
     solution(name)
     namespace = dict(notebook_names[name][1])
@@ -57,32 +66,6 @@ def test_each_known_mistake_gets_its_own_message(name, diagnosis, verdict):
     assert f"likely mistake: {diagnosis}" in said
     assert all(part in said for part in ("not right yet", "input:", "expected:"))
     assert "returned:" in said or "raised:" in said
-
-
-def test_any_way_of_drawing_random_numbers_is_accepted(verdict):
-    own = random.Random(0)
-
-    def by_shuffling(Q, epsilon, rng):
-        arms = own.sample(range(len(Q)), len(Q))
-        return arms[0] if own.random() < epsilon else max(arms, key=lambda arm: Q[arm])
-
-    assert "correct" in verdict("epsilon_greedy", by_shuffling)
-
-
-def test_a_mistake_is_known_by_its_behaviour(verdict):
-    def first_of_ties(Q, epsilon, rng):
-        return list(Q).index(max(Q)) if rng.uniform() > epsilon else rng.choice(len(Q))
-
-    assert "ties always go to the first arm" in verdict("epsilon_greedy", first_of_ties)
-
-
-def test_an_answer_may_change_its_input_and_return_a_list(verdict):
-    def in_place(H, action, reward, baseline, alpha):
-        H -= alpha * (reward - baseline) * np.exp(H) / np.exp(H).sum()
-        H[action] += alpha * (reward - baseline)
-        return list(H)
-
-    assert "correct" in verdict("gradient_update", in_place)
 
 
 @pytest.mark.parametrize(
@@ -116,3 +99,270 @@ def test_an_agent_must_beat_epsilon_greedy(verdict):
 def test_an_unknown_exercise_lists_the_known_ones():
     with pytest.raises(ValueError, match="one of 'incremental_mean'"):
         check(len)
+
+
+@pytest.mark.parametrize(
+    ("name", "way", "seed"),
+    [
+        pytest.param(name, way, seed, marks=[pytest.mark.full] * (name in SLOW or way + seed > 0))
+        for name in EXERCISES
+        for way in range(3)
+        for seed in range(3 if name in right_answers.RANDOM else 1)
+    ],
+)
+def test_right_answers_of_other_kinds_pass(name, way, seed, verdict):
+    right_answers.own.seed(seed)
+    assert f"{name}: correct" in verdict(name, right_answers.RIGHT[name][way])
+
+
+@pytest.fixture
+def cell(tmp_path, capsys):
+    """Checks the last thing that this source defines."""
+
+    def run(source):
+        (path := tmp_path / "cell.py").write_text(source, encoding="utf-8")
+        namespace = {"__name__": "__main__"}
+        exec("import math, numpy as np; from rlcore import exact", namespace)
+        exec("from rlcore.bandits import *; from rlcore.tasks import *", namespace)
+        namespace["Floats"] = None
+        exec(compile(source, path, "exec"), namespace)
+        check([*namespace.values()][-1])
+        return capsys.readouterr().out
+
+    return run
+
+
+def edited(name, *changes):
+    source = inspect.getsource(EXERCISES[name].solution)
+    for old, new in zip(changes[::2], changes[1::2], strict=True):
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+AVERAGE = "Q[S, A] += (G - Q[S, A]) / N[S, A]"
+SEARCH = """
+def search(values):
+    best, where = 0, 0
+    for a, value in enumerate(values):
+        if value > best:
+            best, where = value, a
+    return where
+"""
+SEEN_ONCE = """
+def first_visit(episodes):
+    seen = {}
+    for episode in episodes:
+        for t, (S, _) in enumerate(episode):
+            if S not in seen:
+                seen[S] = sum(R for _, R in episode[t:])
+    return seen
+"""
+LOW_ACES = """
+def dealer_total(cards, deck):
+    total, soft = hand_value(cards)
+    while total < 17:
+        total += deck.pop(0)
+        if total > 21 and soft:
+            total, soft = total - 10, False
+    return total
+"""
+AGENT = """
+class MyAgent(SimpleAgent):
+    def start(self, k, rng):
+        self.Q, self.rng = [0.0] * k, rng
+    def choose(self):
+        return self.Q.index(max(self.Q))
+    def update(self, action, reward):
+        self.Q[action] += 0.1 * (reward - self.Q[action])
+"""
+START = "    policy = task.uniform_policy()"
+WRONG = [
+    (edited("my_control", AVERAGE, "Q[S, A] = G"), "only the latest return"),
+    (edited("my_control", AVERAGE, "Q[S, A] += G / N[S, A]"), "adds G / N"),
+    (
+        edited(
+            "my_control", "N[S, A] += 1", "N[S, A] += 1; G = all_", "G += R", "all_ = G = G + R"
+        ),
+        "whole episode's return",
+    ),
+    (edited("my_control", "(policy, rng)", "(policy, rng, first=(0, 0))"), "no exploring starts"),
+    (edited("my_control", "(policy, rng)", "(policy, 0)"), "the same seed"),
+    (edited("my_control", "range(episodes)", "range(episodes + 1)"), "more episodes than"),
+    (edited("my_control", START, "    return task.uniform_policy()"), "plays no episodes"),
+    (edited("my_control", START, "    return exact.solve(task).policy"), "sampled, but not read"),
+    (edited("my_control", START, "    task.model"), "no attribute 'model'"),
+    (edited("my_control", "    return policy", "        return policy"), "inside the loop"),
+    (
+        edited(
+            "my_control",
+            "G, first = 0.0, {}",
+            "first = {}",
+            "    Q, N =",
+            "    G = 0; Q, N =",
+            "S, A), G in",
+            "S, A), H in",
+            "(G - ",
+            "(H - ",
+        ),
+        "not set back to 0",
+    ),
+    (edited("my_control", "in first.items()", "in list(first.items())[:1]"), None),
+    (LOW_ACES, None),
+    (edited("dealer_total", "< 17", "< 15"), "sticks on 15"),
+    (edited("dealer_total", "< 17", "< 14"), None),
+    (SEARCH + edited("greedy_policy", "q.argmax(axis=1)", "[*map(search, q)]"), "starts from 0"),
+    (SEARCH + edited("soft_probabilities", "q.argmax()", "search(q)"), "starts from 0"),
+    (edited("soft_probabilities", "q.argmax()", "q == q.max()"), "Ties can occur"),
+    ("def greedy_policy(q): return [row == row.max() for row in q]", "each tied action"),
+    (edited("learn_per_context", "/ N", "// N"), None),
+    (edited("returns", "backwards[::-1]", "backwards.reverse()"), "such as .reverse()"),
+    (edited("returns", "backwards[::-1]", "set(backwards)"), "of type set"),
+    ("def ucb_score(q, n, t, c): return q + c * (math.log(t) / n) ** 0.5", "divides by n = 0"),
+    (edited("ucb_score", "c * ", ""), "c is left out"),
+    (edited("first_visit", " / len(found)", ""), "sums of returns"),
+    (SEEN_ONCE, "start `seen` afresh"),
+    ("def epsilon_greedy(Q, e, rng): return int(np.argmax(Q))", "break ties at random"),
+    (edited("p_best", "    draws =", "    samples = 1000; draws ="), None),
+    (AGENT, "it explores too little"),
+    (AGENT.replace("[action] +=", "[action + 10] +="), "line 8, in update: self.Q[action + 10]"),
+    (AGENT + "    def __init__(self, c): self.c = c", "a default"),
+    pytest.param(
+        AGENT.replace(
+            "return", "return int(self.rng.random() * 10) if self.rng.random() < 0.4 else"
+        ),
+        "it explores too much",
+        marks=pytest.mark.full,
+    ),
+    ("def incremental_mean(q, r, n): raise SystemExit", "raised:   SystemExit"),
+    ("def my_strategy(total, dealer, ace): return [][total]", "line 1, in my_strategy"),
+]
+
+
+@pytest.mark.parametrize(("source", "message"), WRONG, ids=range(len(WRONG)))
+def test_a_wrong_answer_gets_a_true_diagnosis_or_none(source, message, cell):
+    said = cell(source)
+    assert "not right yet" in said
+    assert message in said if message else "likely mistake" not in said
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("while True: pass", "far too long"),
+        ("while True: print(cards)", "far too long"),
+        ("while True: cards.append(np.ones(10**5))", "MB of memory"),
+        ("while True:\n        try: sum(range(99))\n        except: pass", "far too long"),
+    ],
+)
+def test_a_runaway_is_stopped_and_shown_its_line(body, reason, cell, monkeypatch):
+    monkeypatch.setattr(EXERCISES["dealer_total"], "seconds", 0.3 if "long" in reason else 5)
+    monkeypatch.setattr(guard, "MEGABYTES", 100)
+    said = cell(f"def dealer_total(cards, deck):\n    {body}")
+    assert reason in said and ", in dealer_total: " in said and "input:    cards=[" in said
+    assert len(said.splitlines()) < 20
+    assert "correct" in cell(edited("dealer_total"))
+
+
+def test_an_agent_that_loops_is_stopped(cell, monkeypatch):
+    monkeypatch.setattr(EXERCISES["MyAgent"], "seconds", 0.3)
+    said = cell(AGENT.replace("return self.Q.index(max(self.Q))", "while self.Q: pass"))
+    assert "far too long" in said and "line 6, in choose" in said
+
+
+def test_time_spent_waiting_for_the_processor_is_not_held_against_an_answer():
+    exercise = Exercise(lambda x: x, cases=[1], seconds=0.2)
+    check(lambda x: time.sleep(0.5) or x, exercise, strict=True)
+
+
+def test_a_print_gives_a_few_lines(cell):
+    said = cell(edited("ucb_score", "    if n", "    print(n)\n    if n"))
+    assert "correct" in said and "lines printed: 300" in said and len(said.splitlines()) < 12
+
+
+def test_an_interrupt_gets_through():
+    def interrupted(x):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        check(interrupted, Exercise(lambda x: x, cases=[1]))
+
+
+def test_a_blank_costs_no_cases(monkeypatch, cell):
+    assert all(callable(e.cases) or not e.cases for e in EXERCISES.values())
+    monkeypatch.setitem(EXERCISES, "returns", Exercise(regret, cases=lambda rng: 1 / 0))
+    assert cell("def returns(rewards, gamma): ...") == (
+        "returns: not attempted yet. For help, run hint(returns) or solution(returns).\n"
+    )
+
+
+def regret(means, arms):
+    return sum(max(means) - means[arm] for arm in arms)
+
+
+def blank(means, arms): ...
+
+
+def test_strict_raises_unless_the_answer_is_right():
+    exercise = Exercise(regret, hint="…", cases=[([1, 3], [0, 1])])
+    check(regret, exercise, strict=True)
+    for answer, message in (blank, "not attempted"), (lambda *_: 0, "expected: 2"):
+        with pytest.raises(AssertionError, match=message):
+            check(answer, exercise, strict=True)
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [
+        [([1, 3, 2], [0, 2, 2]), [[1, 3], [0]]],
+        [{"arms": [0, 0], "means": [1, 3, 2]}, {"arms": [0], "means": [1, 3]}],
+        lambda rng: ([1, 3], [0] * rng.integers(1, 9)),
+    ],
+)
+def test_an_instructors_exercise_shows_its_smallest_failure(cases, capsys):
+    mistakes = {"the sign is reversed": lambda *case: -regret(*case)}
+    exercise = Exercise(regret, hint="Sum the gaps.", cases=cases, mistakes=mistakes)
+    check(lambda q, pulls: sum(q[a] - max(q) for a in pulls), exercise)
+    hint(exercise)
+    solution(exercise)
+    said = capsys.readouterr().out
+    for part in "means=[1, 3], arms=[0]\n", "sign is reversed", "Sum the gaps.", "def regret(":
+        assert part in said
+
+
+@pytest.mark.parametrize("value", ["hit", None, {1, 2}, {"a": [1.5]}, np.nan, True, np.eye(2)])
+def test_an_instructors_solution_may_return_any_plain_value(value):
+    exercise = Exercise(lambda x, *, scale=1: value, cases=[(1,), {"x": 2}])
+    check(lambda x: value, exercise, strict=True)
+    with pytest.raises(AssertionError):
+        check(lambda x: "stick", exercise, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"solution": 3}, "solution must be a function"),
+        ({"hint": 3}, "hint must be text"),
+        ({"cases": []}, "at least one case"),
+        ({"cases": "abc"}, "cases must be a list"),
+        ({"cases": [([1], [0]), ([1],)]}, r"cases\[1\] must be .*\(means, arms\)"),
+        ({"cases": [{"mean": [1], "arms": [0]}]}, r"cases\[0\]"),
+        ({"cases": [([1], [5])]}, r"solution must work .*arms=\[5\]: IndexError"),
+        ({"solution": lambda *_: np.random.default_rng().random()}, "equal results each time"),
+        ({"mistakes": {"oops": 3}}, r"mistakes\['oops'\]"),
+        ({"tolerance": -1}, "tolerance must be"),
+        ({"seconds": 0}, "seconds must be"),
+    ],
+)
+def test_an_instructors_bad_input_is_named(changes, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        check(regret, Exercise(**{"solution": regret, "cases": [([1], [0])]} | changes))
+
+
+def test_bad_arguments_to_check_are_named():
+    exercise = Exercise(regret, cases=[([1], [0])])
+    for arguments, message in ((regret, regret), "exercise must"), ((3, exercise), "answer must"):
+        with pytest.raises(TypeError, match=message):
+            check(*arguments)
+    with pytest.raises(TypeError, match="strict must"):
+        check(regret, exercise, strict="yes")

@@ -1,4 +1,4 @@
-"""Catches what a lab's function prints, and leaves alone what any other thread prints."""
+"""Catches what a reader's code prints, and leaves alone what any other thread prints."""
 
 import sys
 import threading
@@ -69,3 +69,21 @@ def caught() -> Iterator[Printed]:
             for name in () if _catching else ("stdout", "stderr"):
                 if isinstance(fork := getattr(sys, name), _Fork):
                     setattr(sys, name, fork.stream)
+
+
+@contextmanager
+def displays_printed() -> Iterator[None]:
+    """In a notebook, what is displayed is printed instead, so that it too can be cut short."""
+
+    def hook(message: Any) -> None:
+        print(message["content"].get("data", {}).get("text/plain", ""))
+
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    publisher: Any = getattr(shell, "display_pub", None)
+    if hooked := hasattr(publisher, "register_hook"):
+        publisher.register_hook(hook)
+    try:
+        yield
+    finally:
+        if hooked:
+            publisher.unregister_hook(hook)
