@@ -332,3 +332,27 @@ def test_a_long_call_can_be_cancelled(label):
 def test_bad_arguments(learner, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         mc.learn(TASK, learner, **{"episodes": 1} | options)
+
+
+@pytest.mark.parametrize("runs", [1, 20])
+def test_hands_that_are_settled_at_the_deal_earn_and_teach_nothing(runs):
+    class Lucky(Blackjack):
+        def _openings(self, start):
+            return [(1, None, 1)]
+
+    game = Lucky()
+    pi, b = game.stick_on(20), game.uniform_policy()
+    predictors = mc.EveryVisit(pi, 0.1), mc.WeightedImportance(pi, b), mc.Gradient(pi, pi, 0.1)
+    for learner in *predictors, mc.OnPolicy(alpha=0.1), mc.OffPolicy(), Control():
+        result = mc.learn(game, learner, episodes=20, runs=runs, discount=0.5)
+        assert result.mean_return.mean == 1
+        assert not np.nan_to_num(result.q).any()
+    assert mc.off_policy(game, pi, b, episodes=50).start_value.mean == 1
+
+
+@pytest.mark.parametrize("learner", [mc.ExploringStarts(), mc.OnPolicy(), mc.OffPolicy()])
+def test_control_keeps_to_the_actions_that_a_state_has(learner):
+    task = TabularTask({1: {"a": [(1, 2, 1)]}, 2: {"b": [(1, None, -5)], "c": [(1, None, -3)]}}, 1)
+    runs = mc.learn(task, learner, episodes=300, runs=20)
+    assert (runs.greedy == [[1, 0, 0], [0, 0, 1]]).all()
+    assert not runs.history.policy[..., ~task.allowed].any()
