@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from rlcore import _progress, exact
 from rlcore import montecarlo as mc
+from rlcore.exact import policy_iteration
 from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid, TabularTask
 
 
@@ -182,14 +183,14 @@ def test_values_out_of_reach_are_refused_but_discounted_ones_are_not(size, leave
 @pytest.fixture
 def rounds(monkeypatch):
     """The policies that policy iteration has evaluated; more than 30 fail the test."""
-    appraise, policies = exact._Bellman.appraise, []
+    appraise, policies = policy_iteration._appraise, []
 
-    def counted(self, policy):
+    def counted(*arguments):
         policies.append(None)
         assert len(policies) <= 30
-        return appraise(self, policy)
+        return appraise(*arguments)
 
-    monkeypatch.setattr(exact._Bellman, "appraise", counted)
+    monkeypatch.setattr(policy_iteration, "_appraise", counted)
     return policies
 
 
@@ -220,8 +221,10 @@ def test_a_long_corridor_takes_few_rounds(rounds, back):
 def test_spreading_gains_early_changes_no_answer(drawn, discount, epsilon):
     plain = exact.solve(drawn[1], epsilon=epsilon, discount=discount)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(exact, "PLAIN_ROUNDS", 0)
-        patch.setattr(exact, "_first_choice", lambda _: np.zeros(len(plain.v), dtype=int))
+        patch.setattr(policy_iteration, "PLAIN_ROUNDS", 0)
+        patch.setattr(
+            policy_iteration, "_first_choice", lambda *_: np.zeros(len(plain.v), dtype=int)
+        )
         assert exact.solve(drawn[1], epsilon=epsilon, discount=discount).v == pytest.approx(plain.v)
 
 

@@ -1,4 +1,4 @@
-"""Expected totals in a Markov chain that ends, accurate however seldom it ends.
+"""The Markov chain that a policy makes of a task, and its totals, however seldom it ends.
 
 A chain is a sparse matrix P(s, s′) with one more state, the last, for the end.
 """
@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.sparse.linalg import splu
 
 from rlcore.batch import Floats, Ints, sums
+from rlcore.tasks.task import Task
 
 MAX_DENSE = 2000  # states that can be eliminated without sparse tricks
 
@@ -28,6 +29,35 @@ def _finite(x: Floats) -> Floats:
     if not np.isfinite(x).all():
         raise TooLongError
     return x
+
+
+class Rules:
+    """A task's rules as matrices."""
+
+    def __init__(self, task: Task) -> None:
+        model, n, pairs = task.model, task.n_states, task.allowed.size
+        # p(s′ | s, a), with a last column for the end, and a last row for the start.
+        p = sparse.csr_array(
+            (model.probability, (model.pair, model.next % (n + 1))), (pairs + 1, n + 1)
+        )
+        self.task, self.p, self.start = task, p[:pairs], p[[pairs]].toarray()[0, :n]
+        paid = sums(model.pair, model.probability * model.reward)
+        self.r, self.opening = paid[:-1].reshape(n, -1), paid[-1]  # r(s, a), and before any action
+        # The size of the rewards in r(s, a), before they cancel
+        self.stakes = sums(model.pair, model.probability * abs(model.reward))[:-1].reshape(n, -1)
+
+    def expected_next(self, v: Floats) -> Floats:
+        """Σ p(s′ | s, a) v(s′), where the end is worth 0; NaN for an action that s lacks."""
+        return np.where(self.task.allowed, (self.p @ np.append(v, 0)).reshape(self.r.shape), np.nan)
+
+    def chain(self, policies: Floats) -> Any:
+        """P_π. A stack of policies gives one chain, with a copy of the states for each."""
+        n, flat = self.task.n_states, policies.reshape(-1, self.r.size)
+        copy, pair = np.nonzero(flat)
+        end, entries = len(flat) * n, (copy * n + pair // self.task.n_actions, pair)
+        steps = (sparse.csr_array((flat[copy, pair], entries), (end, self.r.size)) @ self.p).tocoo()
+        there = np.where(steps.col == n, end, steps.row // n * n + steps.col)
+        return sparse.csr_array((steps.data, (steps.row, there)), (end + 1, end + 1))
 
 
 def ways_to(chain: Any, targets: Any) -> Ints:
