@@ -1,11 +1,7 @@
 """Two small invented tasks."""
 
-import numpy as np
-
 from rlcore import _checks
-from rlcore.tasks.maps import FREE, GOAL, PIT, START, Landing, Layout
 from rlcore.tasks.tabular import Outcome, TabularTask
-from rlcore.tasks.task import END
 
 
 class Treatment(TabularTask):
@@ -67,16 +63,3 @@ class RiskyGrid(TabularTask):
             for column in range(self.columns)
         }
         super().__init__(table, start=("edge", 0))
-
-        rows = ("safe", "edge", "cliff")
-        terrain = np.full((len(rows), self.columns + 1), FREE)
-        terrain[:, -1], terrain[2], terrain[1, 0] = GOAL, PIT, START
-        places = np.array([(rows.index(lane), column) for lane, column in table])
-        aims = np.array([[(rows.index(to), c + 1) for to in lanes[lane]] for lane, c in table])
-        landings: dict[tuple[int, int], list[Landing]] = {
-            (state, action): [((row, column), END, None)]
-            for state, targets in enumerate(aims.tolist())
-            for action, (row, column) in enumerate(targets)
-            if terrain[row, column] in (GOAL, PIT)
-        }
-        self.places = Layout(terrain, places, aims - places[:, None], landings, rows)

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import ndimage
 
 from rlcore import _checks
-from rlcore.tasks.maps import (
+from rlcore.tasks.grid_layout import (
     FREE,
     GOAL,
     MOVES,
     PIT,
     START,
     WALL,
-    Landing,
+    Landings,
     Layout,
     Place,
     Terrain,
@@ -52,7 +52,7 @@ class Grid(TabularTask):
         free = _free_cells(terrain)
         kinds = {place: str(kind) for place, kind in np.ndenumerate(terrain)}
         prizes = {GOAL: self.goal_reward, PIT: self.pit_reward}
-        landings: dict[tuple[int, int], list[Landing]] = {}
+        landings: Landings = {}
 
         def outcomes(state: int, action: int, down: int, right: int) -> list[Outcome]:
             ways = (down, right), (right, down), (-right, -down)
@@ -64,7 +64,7 @@ class Grid(TabularTask):
                 if odds and kind in prizes:
                     reward = self.step_reward + prizes[kind]
                     results.append((odds, None, reward))
-                    landings.setdefault((state, action), []).append((place, END, reward))
+                    landings.setdefault((state, action, END), {})[place] = reward
                 elif odds:
                     results.append((odds, free[state] if kind == WALL else place, self.step_reward))
             return results
@@ -75,7 +75,8 @@ class Grid(TabularTask):
         }
         starts = [place for place in free if kinds[place] == START] or free
         super().__init__(table, start=dict.fromkeys(starts, 1))
-        self.places = Layout(terrain, np.array(free), np.array(list(MOVES.values())), landings)
+        moves = np.array(list(MOVES.values()))
+        self.places = Layout(terrain, dict(enumerate(free)), moves, landings)
 
 
 def _free_cells(terrain: Terrain) -> list[Place]:

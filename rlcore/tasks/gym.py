@@ -2,9 +2,8 @@
 
 import copy
 import math
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import product
 from typing import Any
@@ -14,7 +13,7 @@ import numpy as np
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
 from rlcore.tasks.episodes import Episodes
-from rlcore.tasks.maps import FREE, GOAL, MOVES, PIT, START, Landing, Layout
+from rlcore.tasks.grid_layout import FREE, GOAL, MOVES, PIT, START, Landings, Layout
 from rlcore.tasks.sampling import SampledTask, endless, follow
 from rlcore.tasks.tabular import TabularTask
 from rlcore.tasks.task import CUT, END, MAX_PAIRS, EndlessError, Model, Starts, Task
@@ -22,7 +21,6 @@ from rlcore.tasks.task import CUT, END, MAX_PAIRS, EndlessError, Model, Starts, 
 # These change neither the states, the actions nor the rewards.
 _HARMLESS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"}
 _RULES = ("step", "reset")
-_TURNS = threading.RLock()  # at environments that cannot be copied
 
 
 def from_gymnasium(env: Any) -> Task:
@@ -37,15 +35,20 @@ def from_gymnasium(env: Any) -> Task:
     import gymnasium
 
     _checks.instance("env", env, gymnasium.Env, 'an environment, as from gymnasium.make("…")')
+    if any(rule in vars(layer) for layer in _layers(env) for rule in _RULES):
+        # Such a function would go on stepping the user's environment, and not our copy of it.
+        raise ValueError(
+            "env must have its class's own step and reset, but a function has been assigned to one "
+            "of them: change the rules with a gymnasium.Wrapper, or in a subclass"
+        )
     pairs = _size(env.action_space, "actions") * _size(env.observation_space, "observations")
     if pairs > MAX_PAIRS:
         raise ValueError(f"states × actions must be at most {MAX_PAIRS:,}, not {pairs:,.10g}")
     states = tuple(map(_name, _members(env.observation_space)))
     actions = tuple(_members(env.action_space))
 
-    trusted = _table_is_whole_truth(env)
-    task = _tabular(env, states, actions) if trusted else SteppedTask(env, states, actions)
-    task.places = _layout(env, trusted)
+    task = (_tabular if _table_is_whole_truth(env) else SteppedTask)(env, states, actions)
+    task.places = _layout(env)
     return task
 
 
@@ -64,7 +67,7 @@ def _tabular(env: Any, states: tuple[Any, ...], actions: tuple[int, ...]) -> Tas
     return TabularTask(table, start=dict(zip(states, odds, strict=True)))
 
 
-def _layout(env: Any, trusted: bool) -> Layout | None:
+def _layout(env: Any) -> Layout | None:
     """The map of FrozenLake or CliffWalking, unless states or actions have been renamed."""
     from gymnasium import ActionWrapper, ObservationWrapper
     from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
@@ -80,27 +83,23 @@ def _layout(env: Any, trusted: bool) -> Layout | None:
     else:
         return None
     renamed = any(isinstance(layer, ActionWrapper | ObservationWrapper) for layer in _layers(env))
-    if renamed or (env.observation_space, env.action_space) != (
-        Discrete(terrain.size),
-        Discrete(4),
-    ):
+    spaces = env.observation_space, env.action_space
+    if renamed or spaces != (Discrete(terrain.size), Discrete(4)):
         return None
 
-    places, moves = np.argwhere(np.ones(terrain.shape)), np.array([MOVES[name] for name in names])
-    landings: dict[tuple[int, int], list[Landing]] = {}
-    for state, action in np.ndindex(terrain.size, len(moves)):
+    places = {state: divmod(state, terrain.shape[1]) for state in range(terrain.size)}
+    pits = [place for place in places.values() if terrain[place] == PIT]
+    landings: Landings = {}
+    for state, action in np.ndindex(terrain.size, 4):
         for chance, after, reward, end in core.P[state][action]:
             if chance and end:
-                place, then = places[after], END
+                landings.setdefault((state, action, END), {})[places[after]] = reward
             elif chance and reward == -100 and isinstance(core, CliffWalkingEnv):
                 # The table goes straight back to the start. The fall was into the nearest pit.
-                pits = np.argwhere(terrain == PIT)
-                place, then = pits[abs(pits - places[state]).sum(axis=1).argmin()], int(after)
-            else:
-                continue
-            landing = (int(place[0]), int(place[1])), then, float(reward) if trusted else None
-            landings.setdefault((state, action), []).append(landing)
-    return Layout(terrain, places, moves, landings)
+                landings[state, action, after] = {
+                    min(pits, key=partial(math.dist, places[state])): reward
+                }
+    return Layout(terrain, places, np.array([MOVES[name] for name in names]), landings)
 
 
 def _parts(space: Any) -> Sequence[Any] | None:
@@ -166,11 +165,6 @@ def _layers(env: Any) -> list[Any]:
     return [env] if env is env.unwrapped else [env, *_layers(env.env)]
 
 
-def _is_patched(env: Any) -> bool:
-    """Whether `env.step = …` or the like has been assigned to an instance."""
-    return any(rule in vars(layer) for layer in _layers(env) for rule in _RULES)
-
-
 def _table_is_whole_truth(env: Any) -> bool:
     """The table `P` knows nothing of wrappers, of an overridden `step` or `reset`, or of Taxi's
     fickle passenger."""
@@ -186,7 +180,6 @@ def _table_is_whole_truth(env: Any) -> bool:
         and isinstance(env.action_space, gymnasium.spaces.Discrete)
         and all(type(wrapper) in harmless for wrapper in wrappers)
         and all(sum(rule in vars(kind) for kind in authors) <= 1 for rule in _RULES)
-        and not _is_patched(env)
         and not getattr(core, "fickle_passenger", False)
     )
 
@@ -195,7 +188,7 @@ class SteppedTask(SampledTask):
     """An environment that can only be reset and stepped."""
 
     def __init__(self, env: Any, states: tuple[Any, ...], actions: tuple[Any, ...]) -> None:
-        self._env = env if _is_patched(env) else copy.deepcopy(env)
+        self._env = copy.deepcopy(env)
         self.states, self.actions, self._inputs = states, tuple(map(_name, actions)), actions
         self.allowed = np.ones((len(states), len(actions)), dtype=bool)
 
@@ -213,24 +206,9 @@ class SteppedTask(SampledTask):
         except (KeyError, TypeError):
             return super().state(_name(name))
 
-    @contextmanager
-    def _borrowed(self) -> Iterator[Any]:
+    def _borrowed(self) -> AbstractContextManager[Any]:
         """An environment for one call alone, so that the task stays as it is."""
-        if not _is_patched(self._env):
-            yield copy.deepcopy(self._env)
-            return
-        # A function that was assigned to an instance would go on stepping that instance, and not
-        # its copy. So calls take turns with the original, and put it back as it was.
-        with _TURNS:
-            layers = _layers(self._env)
-            before, same = [vars(layer) for layer in layers], {id(each): each for each in layers}
-            try:
-                for layer in layers:
-                    layer.__dict__ = copy.deepcopy(vars(layer), same)
-                yield self._env
-            finally:
-                for layer, attributes in zip(layers, before, strict=True):
-                    layer.__dict__ = attributes
+        return nullcontext(copy.deepcopy(self._env))
 
     def _step(self, env: Any, state: int, action: int) -> tuple[int, float]:
         seen, reward, terminated, truncated, _ = env.step(self._inputs[action])

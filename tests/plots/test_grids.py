@@ -1,13 +1,9 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 from rlcore import exact, plots
 from rlcore import montecarlo as mc
-from rlcore.plots.montecarlo.grids import GridView
-from rlcore.tasks import Blackjack, Grid, RiskyGrid, TabularTask, from_gymnasium
+from rlcore.tasks import Blackjack, Grid, TabularTask, from_gymnasium
 
 UP, DOWN, LEFT, RIGHT = range(4)
 YARD = Grid(["S.#", "..H", "..G"])
@@ -26,16 +22,16 @@ def cells(points):
     return [(round(y), round(x)) for x, y in points]
 
 
-def arrows(ax, gid="arrows"):
+def arrows(ax):
     """{(row, column): {direction on the page: area}}, read from the drawn shapes."""
-    drawn, found = part(ax, gid), {}
+    drawn, found = part(ax, "arrows"), {}
     for cell, path, area in zip(
         cells(drawn.get_offsets()), drawn.get_paths(), drawn.get_sizes(), strict=True
     ):
         points = drawn.get_transform().transform(path.vertices) @ [1, 1j]
         tip = points[abs(points).argmax()]
         name = COMPASS[round(np.angle(tip) / (np.pi / 4))]
-        name = name if abs(tip) > 0.9 else "ends" if abs(tip) > 0.5 else "stays"
+        name = name if abs(tip) > 0.9 else "stays"
         found.setdefault(cell, {})[name] = area
     return found
 
@@ -44,8 +40,8 @@ def shares(areas):
     return {name: area / sum(areas.values()) for name, area in areas.items()}
 
 
-def path(ax, gid="path"):
-    points = part(ax, gid).get_xydata()
+def path(ax):
+    points = part(ax, "path").get_xydata()
     return [None if np.isnan(x) else (round(y), round(x)) for x, y in points]
 
 
@@ -109,22 +105,16 @@ def test_an_arrows_area_is_its_probability():
     assert shares(drawn[1, 1]) == pytest.approx({"up": 0.6, "down": 0.3, "left": 0.1})
 
 
-def test_actions_that_tie_with_the_best_are_hollow():
-    best = exact.solve(YARD)
-    ax = axes(YARD, best, best)
-    solid, hollow = arrows(ax), arrows(ax, "ties")
-    assert set(hollow) == {(0, 0), (1, 0)}
-    assert {*solid[0, 0], *hollow[0, 0]} == {"down", "right"}
-    poor = exact.evaluate(YARD, np.eye(4)[[RIGHT, DOWN, RIGHT, RIGHT, RIGHT, RIGHT]])
-    assert not arrows(axes(YARD, policy=poor), "ties")
-
-
 def test_results_of_learners_and_of_many_runs():
-    q = np.arange(48.0).reshape(2, 6, 4)
-    runs = SimpleNamespace(v=None, q=q, greedy=np.eye(4)[[[UP] * 6, [RIGHT] * 6]])
-    ax = axes(YARD, runs, runs, run=1)
-    assert (numbers(ax)[0, 0], list(arrows(ax)[0, 0])) == ("27", ["right"])
-    assert list(arrows(axes(YARD, policy=runs))[0, 0]) == ["up"]
+    runs = mc.learn(YARD, mc.OnPolicy(), episodes=5, runs=3)
+    assert not np.array_equal(runs.v[0], runs.v[1], equal_nan=True)
+    for run in range(3):
+        picture = plots.grid(YARD, runs, runs, run=run)
+        assert np.array_equal(picture.table()["value"], runs.v[run], equal_nan=True)
+        assert np.array_equal(picture.table().filter(like="chance"), runs.greedy[run])
+        assert f"run {run} of 3" in repr(picture)
+    with pytest.raises(ValueError, match="run must be a whole number from 0 to 2"):
+        plots.grid(YARD, runs, run=3)
     learned = mc.on_policy(YARD, episodes=50, discount=0.9)
     table = plots.grid(YARD, learned, learned).numbers()
     assert np.array_equal(table.filter(like="chance"), learned.greedy)
@@ -145,7 +135,7 @@ def test_after_a_slip_the_reward_tells_where_it_ended_or_both_are_shown():
     assert path(axes(Grid("HSG", 0.5), episode=[(0, UP, -101)])) == [(0, 1), (0, 0)]
     ax = axes(Grid("HSH", 0.5), episode=[(0, UP, -101)])
     assert not path(ax)
-    assert set(path(ax, "doubt")) == {(0, 0), (0, 1), (0, 2), None}
+    assert set(cells(ring.center for ring in ax.patches)) == {(0, 0), (0, 2)}
 
 
 def test_frozen_lake():
@@ -180,26 +170,13 @@ def test_a_wrapped_lake_keeps_its_map_unless_states_are_renamed():
     policy = np.eye(4)[[2, 2]]
     assert path(axes(lake, policy=policy, episode=lake.episode(policy))) == [(0, 0), (0, 1)]
     mirrored = from_gymnasium(wrappers.TransformObservation(env, lambda s: 1 - s, None))
-    options = {"policy": policy, "places": [(0, 1), (0, 0)]}
-    with pytest.raises(ValueError, match="task must have a map"):
+    options = {"policy": policy, "places": {0: (0, 1), 1: (0, 0)}}
+    with pytest.raises(ValueError, match="no map of its own"):
         plots.grid(mirrored)
     with pytest.raises(ValueError, match="moves must give"):
         plots.grid(mirrored, **options)
-    moves = [(0, -1), (1, 0), (0, 1), (-1, 0)]
+    moves = {0: (0, -1), 1: (1, 0), 2: (0, 1), 3: (-1, 0)}
     assert list(arrows(axes(mirrored, moves=moves, **options))[0, 0]) == ["right"]
-
-
-def test_routes_on_the_risky_grid():
-    task, ax = RiskyGrid(3), Figure().add_subplot()
-    view = GridView(task)
-    view.draw(ax, legend=False)
-    for action, name in enumerate(task.actions):
-        view.draw_path(ax, view.route(np.eye(3)[[action] * 6]), gid=name)
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["safe", "edge", "cliff"]
-    assert path(ax, "towards") == [(1, 0), (2, 1)]
-    assert path(ax, "straight") == [(1, 0), (1, 1), (1, 2), (1, 3)]
-    assert path(ax, "away") == [(1, 0), (0, 1), (0, 2), (0, 3)]
-    assert len(GridView(YARD).route(np.eye(4)[[UP] * 6])) == 1
 
 
 def racetrack():
@@ -211,30 +188,37 @@ def racetrack():
         (4, 4, 2): {"go": [(1, "garage", -1)]},
         "garage": {"wait": [(1, None, 0)]},
     }
-    task = TabularTask(table, (5, 1, 0))
-    task.places = lambda state: None if state == "garage" else state[:2]
-    return task
+    return TabularTask(table, (5, 1, 0))
+
+
+def on_track(state):
+    return None if state == "garage" else state[:2]
 
 
 def test_a_task_with_several_states_to_a_place():
-    task = racetrack()
-    ax = axes(task, [1, 2, 4, 8, 99], task.uniform_policy(), task.episode(exact.solve(task).policy))
+    task, moves = racetrack(), {"go": (-2, 2), "wait": (0, 0)}
+    episode = task.episode(exact.solve(task).policy)
+    ax = axes(task, [1, 2, 4, 8, 99], task.uniform_policy(), episode, places=on_track, moves=moves)
     assert numbers(ax) == {(5, 1): "1", (4, 2): "3", (4, 4): "8"}
     assert {cell: shares(areas) for cell, areas in arrows(ax).items()} == {
         (5, 1): pytest.approx({"up right": 0.5, "stays": 0.5}),
-        (4, 2): pytest.approx({"right": 0.75, "down left": 0.25}),
-        (4, 4): {"ends": 1},
+        (4, 2): {"up right": 1},
+        (4, 4): {"up right": 1},
     }
     assert list(dict.fromkeys(path(ax))) == [(5, 1), (4, 2), (4, 4)]
 
 
-def test_places_as_a_dict_or_a_list_and_with_terrain():
+def test_places_as_a_dict_and_with_terrain():
     task = racetrack()
-    listed = [task.places(state) for state in task.states]
-    for places in (listed, dict(zip(task.states, listed, strict=True))):
-        ax = axes(task, range(5), places=places, terrain=["#####G"] * 4 + ["#....G", "#S####"])
-        assert numbers(ax) == {(5, 1): "0.00", (4, 2): "1.50", (4, 4): "3.00"}
-        assert cells(part(ax, "S").get_offsets()) == [(5, 1)]
+    places = {state: state[:2] for state in task.states[:-1]}
+    ax = axes(task, range(5), places=places, terrain=["#####G"] * 4 + ["#....G", "#S####"])
+    assert numbers(ax) == {(5, 1): "0.00", (4, 2): "1.50", (4, 4): "3.00"}
+    assert cells(part(ax, "S").get_offsets()) == [(5, 1)]
+
+
+def test_actions_with_the_names_of_directions_need_no_moves():
+    drawn = arrows(axes(YARD, policy=np.eye(4)[[LEFT] * 6], places=tuple))
+    assert list(drawn[1, 1]) == ["left"]
 
 
 def test_numbers_are_left_out_where_they_would_not_fit_and_artists_stay_few():
@@ -248,12 +232,11 @@ def test_numbers_are_left_out_where_they_would_not_fit_and_artists_stay_few():
     ("options", "message"),
     [
         ({"task": "S.G"}, "task must be"),
-        ({"task": Blackjack()}, "task must have a map"),
+        ({"task": Blackjack()}, "no map of its own"),
         ({"values": np.zeros((3, 3))}, r"values must have the shape \(6,\)"),
         ({"values": "best"}, "values must be an array"),
         ({"values": np.full(6, np.inf)}, "values must be finite"),
-        ({"values": np.zeros((2, 6)), "run": 2}, "run must be a whole number from 0 to 1"),
-        ({"run": 1}, "run must be 0"),
+        ({"run": 1}, "run must be a whole number from 0 to 0"),
         ({"run": "all"}, "run must be"),
         ({"policy": np.ones((6, 4))}, "policy must sum to 1"),
         ({"policy": [0] * 6}, "policy must have the shape"),
@@ -262,14 +245,14 @@ def test_numbers_are_left_out_where_they_would_not_fit_and_artists_stay_few():
         ({"episode": [(6, 0, 0)]}, "state's index in episode"),
         ({"episode": [(0, "up", 0)]}, "action's index in episode"),
         ({"places": [(0, 0)]}, "places must give"),
-        ({"places": {(0, 0): (0, 0)}}, r"lacks \(0, 1\)"),
         ({"places": lambda state: (0.5, 1)}, "two whole numbers"),
         ({"places": lambda state: None}, "None for all"),
-        ({"places": lambda state: np.multiply(state, 10**5)}, "at most 250,000"),
-        ({"places": lambda state: np.subtract(state, 1), "terrain": ["..."] * 3}, "outside it"),
-        ({"terrain": ["#.."] * 3}, "in a wall"),
-        ({"terrain": "x"}, "terrain has 'x'"),
-        ({"moves": "udlr"}, "moves must give"),
+        ({"places": lambda state: np.multiply(state, 10**5)}, "from 0 to 99"),
+        ({"places": lambda state: np.add(state, 1), "terrain": ["..."] * 3}, "outside it"),
+        ({"places": tuple, "terrain": ["#.."] * 3}, "in a wall"),
+        ({"places": tuple, "terrain": "x"}, "terrain has 'x'"),
+        ({"places": tuple, "moves": "udlr"}, "moves must give"),
+        ({"terrain": "S.G"}, "to go with terrain or moves"),
     ],
 )
 def test_bad_arguments(options, message):

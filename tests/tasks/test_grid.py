@@ -55,7 +55,7 @@ def test_several_starts_are_equally_likely():
     [
         "\n    S.#\n\n    H.G\n    ",
         "S . #\nH . G",
-        "s f w\r\np . t\r\n",
+        "s f #\r\nh . g\r\n",
         "\ufeff\tS.#  \n\tH. G",
         "S\u00a0.\u00a0#\nH . G",
         ["S.#", "", " H.G\n"],
@@ -72,14 +72,15 @@ def test_maps_as_people_type_them(text):
     [
         ("S..\n.x.\n..G", "'x' at row 1, column 1"),
         ("S . ß G", "'ß' at row 0, column 2"),
-        ("S.\n...\n..G", "row 0, 'S.', ends at column 1 and another at column 2"),
+        ("S.\n...\n..G", "row 0 has 2 cells and row 1, '...', has 3"),
         ("#####\n#S G#\n#####", "Spaces are ignored"),
-        ("S .#\n#. G", "space in place of a cell at row 0, column 1"),
+        ("S .#\n#. G", "space in place of a cell"),
         (" \n", "at least one row"),
         ("S..", "a goal"),
         ("G#H", "a cell to start on"),
         ("SG#\n##.", "cut row 1, column 2"),
-        (["G" * 101] * 100, "at most 10,000"),
+        (["G" * 101], "columns in text must be at most 100,"),
+        (["G"] * 101, "rows in text must be at most 100,"),
     ],
 )
 def test_bad_maps(text, message):

@@ -105,13 +105,22 @@ def costly_lakes():
         def reward(self, reward):
             return reward - 1
 
-    outer, inner, plain = (gymnasium.make("FrozenLake-v1", is_slippery=False) for _ in range(3))
-    for patched in (outer, inner.unwrapped):
-        patched.step = lambda action, step=patched.step: one_less(step(action))
-    return [Costly(is_slippery=False), outer, inner, TimeLimit(plain)]
+    return [
+        Costly(is_slippery=False),
+        TimeLimit(gymnasium.make("FrozenLake-v1", is_slippery=False)),
+    ]
 
 
-@pytest.mark.parametrize("env", costly_lakes(), ids=["subclass", "wrapper", "instance", "namesake"])
+@pytest.mark.parametrize("inner", [False, True])
+def test_a_step_that_was_assigned_is_refused(inner):
+    env = gymnasium.make("FrozenLake-v1")
+    patched = env.unwrapped if inner else env
+    patched.step = lambda action, step=patched.step: one_less(step(action))
+    with pytest.raises(ValueError, match=r"gymnasium\.Wrapper, or in a subclass"):
+        from_gymnasium(env)
+
+
+@pytest.mark.parametrize("env", costly_lakes(), ids=["subclass", "namesake"])
 def test_a_table_is_not_trusted_once_step_is_overridden(env):
     best = exact.solve(made("FrozenLake-v1", is_slippery=False), discount=0.9).policy
     env.reset(seed=0)
@@ -205,9 +214,8 @@ def test_playing_leaves_a_stepped_task_as_it_was():
     assert pickle.dumps(task) == before
 
 
-@pytest.mark.parametrize("env", costly_lakes()[:2], ids=["copied", "patched"])
-def test_threads_may_play_one_stepped_task_at_once(env):
-    task = from_gymnasium(env)
+def test_threads_may_play_one_stepped_task_at_once():
+    task = from_gymnasium(costly_lakes()[0])
 
     def values(seed):
         return mc.predict(task, task.uniform_policy(), episodes=500, seed=seed).v

@@ -14,8 +14,7 @@ from matplotlib.transforms import Affine2D
 from rlcore.batch import Floats, Ints
 from rlcore.plots.drawing.theme import INK
 
-# A cell has ten marks: eight arrows, anticlockwise from the right, and these two.
-STAYS, ENDS = 8, 9
+STAYS = 8  # A cell's marks are eight arrows, anticlockwise from the right, and then this dot.
 
 
 def mark_of(moves: Ints) -> Ints:
@@ -43,8 +42,8 @@ def _outline(text: str) -> Path:
 
 
 class Signs(PathCollection):
-    """Texts in cells, as one artist. Their size is a share of the cell's, which is known only when
-    they are drawn, so they fit in any layout; below `least` points they are left out."""
+    """Texts in cells, put on the axes as one artist. Their size is a share of the cell's, which is
+    known only when they are drawn; below `least` points they are left out."""
 
     def __init__(
         self, ax: Axes, texts: list[str], where: Floats, size: float, least: float = 0, *, gid: str
@@ -53,6 +52,7 @@ class Signs(PathCollection):
         super().__init__(paths, offsets=where, offset_transform=ax.transData, lw=0, fc=INK, gid=gid)
         self.texts, self.size, self.least = texts, size, least
         self.set(zorder=4, in_layout=False)
+        ax.add_collection(self, autolim=False)
 
     def pixels(self) -> float:
         """The size of the type; 0 if it is too small to read."""
@@ -69,37 +69,28 @@ class Signs(PathCollection):
 def _shapes() -> list[Path]:
     arrow = np.array([0.09j, 0.55 + 0.09j, 0.55 + 0.3j, 1, 0.55 - 0.3j, 0.55 - 0.09j, -0.09j, 0])
     turned = [arrow * np.exp(1j * np.pi / 4 * eighth) for eighth in range(8)]
-    corners = np.array([1, 1j, -1, -1j, 1])
-    diamond = np.concatenate([0.62 * corners, 0.42 * corners[::-1]])
     paths = [Path(np.column_stack([z.real, z.imag]), closed=True) for z in turned]
-    outline = [Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY] * 2
-    return [
-        *paths,
-        Path.circle((0, 0), 0.3),
-        Path(np.column_stack([diamond.real, diamond.imag]), outline),
-    ]
+    return [*paths, Path.circle((0, 0), 0.3)]
 
 
 class Arrows(PathCollection):
-    """A policy's marks, as one artist. They move up to make room for numbers, if those fit."""
+    """A policy's marks, put on the axes as one artist. They make room for numbers that fit."""
 
     SHAPES = tuple(_shapes())
 
-    def __init__(
-        self, centres: Floats, chances: Floats, numbers: Signs | None, hollow: bool
-    ) -> None:
+    def __init__(self, ax: Axes, centres: Floats, chances: Floats, numbers: Signs | None) -> None:
         cells, self.marks = np.nonzero(chances)
         self.centres, self.chances = centres[cells], chances[cells, self.marks]
         self.numbers = numbers
         super().__init__([self.SHAPES[mark] for mark in self.marks], offsets=self.centres)
-        self.set(fc="white" if hollow else INK, ec=INK, lw=0.7 * hollow, in_layout=False)
-        self.set(zorder=3 - 0.1 * hollow, gid="ties" if hollow else "arrows")
+        self.set(fc=INK, lw=0, in_layout=False, zorder=3, gid="arrows")
+        self.set_offset_transform(ax.transData)
+        ax.add_collection(self, autolim=False)
 
     def draw(self, renderer: Any) -> None:
         ax: Any = self.axes
         crowded = self.numbers is not None and self.numbers.pixels() > 0
         length = (0.29 if crowded else 0.38) * ax.bbox.width / np.ptp(ax.get_xlim())
-        self.set_offset_transform(ax.transData)
         # Arrows start a little apart, so that a small one is not lost under a large one.
         apart = 0.08 * (self.marks < STAYS) * np.exp(-1j * np.pi / 4 * self.marks)
         self.set_offsets(self.centres + np.column_stack([apart.real, apart.imag - 0.12 * crowded]))
