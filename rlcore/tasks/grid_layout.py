@@ -73,12 +73,14 @@ def read_map(text: Any, name: str = "text") -> Terrain:
 def layout_of(task: Task, places: Any, terrain: Any, moves: Any) -> Layout:
     """The task's own layout, or one from the arguments of `plots.grid`."""
     if places is None:
-        if isinstance(task.places, Layout) and terrain is None and moves is None:
-            return task.places
-        raise ValueError(
-            "places must give each state's (row, column), as in places=lambda state: state[:2], "
-            f"for a task with no map of its own, or to go with terrain or moves. This is {task!r}"
-        )
+        if not isinstance(task.places, Layout):
+            raise ValueError(
+                f"task must have a map, as a Grid has, but this is {task!r}. For another task, "
+                "give each state's (row, column), as in places=lambda state: state[:2]"
+            )
+        if terrain is not None or moves is not None:
+            raise ValueError("terrain and moves must come with places: this task has its own map")
+        return task.places
     pairs = _pairs("places", places, task.states, "each state's (row, column)", 0)
     spots = {state: pair for state, pair in enumerate(pairs) if pair is not None}
     if not spots:

@@ -106,7 +106,7 @@ def test_an_arrows_area_is_its_probability():
 
 
 def test_results_of_learners_and_of_many_runs():
-    runs = mc.learn(YARD, mc.OnPolicy(), episodes=5, runs=3)
+    runs = mc.learn(YARD, mc.OnPolicy(), episodes=100, runs=3)
     assert not np.array_equal(runs.v[0], runs.v[1], equal_nan=True)
     for run in range(3):
         picture = plots.grid(YARD, runs, runs, run=run)
@@ -118,6 +118,17 @@ def test_results_of_learners_and_of_many_runs():
     learned = mc.on_policy(YARD, episodes=50, discount=0.9)
     table = plots.grid(YARD, learned, learned).numbers()
     assert np.array_equal(table.filter(like="chance"), learned.greedy)
+
+
+def test_of_a_q_the_best_actions_value_is_drawn():
+    assert list(numbers(axes(YARD, np.arange(24).reshape(6, 4))).values())[:2] == ["3", "7"]
+
+
+def test_a_state_that_a_learner_never_saw_has_no_arrow():
+    task = Grid("SG.")
+    for learned in mc.learn(task, mc.OnPolicy(), episodes=20), mc.on_policy(task, episodes=20):
+        ax = axes(task, learned, learned)
+        assert (set(arrows(ax)), numbers(ax)[0, 2]) == ({(0, 0)}, "?")
 
 
 def test_a_path_goes_up_to_the_last_cell():
@@ -171,7 +182,7 @@ def test_a_wrapped_lake_keeps_its_map_unless_states_are_renamed():
     assert path(axes(lake, policy=policy, episode=lake.episode(policy))) == [(0, 0), (0, 1)]
     mirrored = from_gymnasium(wrappers.TransformObservation(env, lambda s: 1 - s, None))
     options = {"policy": policy, "places": {0: (0, 1), 1: (0, 0)}}
-    with pytest.raises(ValueError, match="no map of its own"):
+    with pytest.raises(ValueError, match="task must have a map"):
         plots.grid(mirrored)
     with pytest.raises(ValueError, match="moves must give"):
         plots.grid(mirrored, **options)
@@ -232,7 +243,7 @@ def test_numbers_are_left_out_where_they_would_not_fit_and_artists_stay_few():
     ("options", "message"),
     [
         ({"task": "S.G"}, "task must be"),
-        ({"task": Blackjack()}, "no map of its own"),
+        ({"task": Blackjack()}, "task must have a map"),
         ({"values": np.zeros((3, 3))}, r"values must have the shape \(6,\)"),
         ({"values": "best"}, "values must be an array"),
         ({"values": np.full(6, np.inf)}, "values must be finite"),
@@ -252,7 +263,7 @@ def test_numbers_are_left_out_where_they_would_not_fit_and_artists_stay_few():
         ({"places": tuple, "terrain": ["#.."] * 3}, "in a wall"),
         ({"places": tuple, "terrain": "x"}, "terrain has 'x'"),
         ({"places": tuple, "moves": "udlr"}, "moves must give"),
-        ({"terrain": "S.G"}, "to go with terrain or moves"),
+        ({"terrain": "S.G"}, "must come with places"),
     ],
 )
 def test_bad_arguments(options, message):

@@ -90,10 +90,10 @@ class Arrows(PathCollection):
     def draw(self, renderer: Any) -> None:
         ax: Any = self.axes
         crowded = self.numbers is not None and self.numbers.pixels() > 0
-        length = (0.29 if crowded else 0.38) * ax.bbox.width / np.ptp(ax.get_xlim())
+        length = (0.26 if crowded else 0.38) * ax.bbox.width / np.ptp(ax.get_xlim())
         # Arrows start a little apart, so that a small one is not lost under a large one.
         apart = 0.08 * (self.marks < STAYS) * np.exp(-1j * np.pi / 4 * self.marks)
-        self.set_offsets(self.centres + np.column_stack([apart.real, apart.imag - 0.12 * crowded]))
+        self.set_offsets(self.centres + np.column_stack([apart.real, apart.imag - 0.13 * crowded]))
         self.set_transform(Affine2D())
         self.set_sizes(self.chances * (length * 72 / ax.figure.dpi) ** 2)
         super().draw(renderer)

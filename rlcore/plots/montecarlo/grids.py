@@ -20,6 +20,7 @@ from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import GREEN, INK, ORANGE, RED, tint
 from rlcore.plots.montecarlo.grid_marks import STAYS, Arrows, Signs, mark_of
+from rlcore.plots.montecarlo.results import policies
 from rlcore.plots.montecarlo.wording import counted
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
@@ -44,8 +45,9 @@ def grid(
 ) -> Picture:
     """The map of a `Grid`, FrozenLake or CliffWalking, or of a task of your own.
 
-    `values` and `policy` are arrays, or results of `exact` or `mc`. Of learned ones it draws the
-    greedy policy, and of many runs, `run`. An arrow's area is its probability.
+    `values` and `policy` are arrays, or results of `exact` or `mc`. Of a Q it draws the best
+    action's value; of a learner, the greedy policy in the states that it has seen; and of many
+    runs, `run`. An arrow's area is its probability.
 
     For your own task, `places` gives each state's (row, column), or None if it is off the map; a
     cell with several states shows their mean. `moves` gives each action's (rows down, columns
@@ -80,26 +82,32 @@ def grid(
 
 
 def _values(task: Task, given: Any, run: int) -> Floats:
-    if isinstance(given, Learned):
-        given = np.fmax.reduce(given.q, axis=1)
-    given = given.v[run] if isinstance(given, Runs) else getattr(given, "v", given)
+    if isinstance(given, Runs | Learned):
+        given = given.v[run] if isinstance(given, Runs) else given.q
     try:
-        v = np.array(given, dtype=float)
+        v = np.array(getattr(given, "v", given), dtype=float)
     except (TypeError, ValueError):
         raise TypeError(
             f"values must be an array, or a result of exact or mc, not {_checks.brief(given)}"
         ) from None
+    if v.shape == task.allowed.shape:  # v(s) = max q(s, a)
+        v = np.fmax.reduce(np.where(task.allowed, v, np.nan), axis=1)
     if v.shape != (task.n_states,):
-        raise ValueError(f"values must have the shape ({task.n_states},), not {v.shape}")
+        raise ValueError(
+            f"values must have the shape ({task.n_states},) of this task's V, or "
+            f"{task.allowed.shape} of its Q, not {v.shape}"
+        )
     if np.isinf(v).any():
         raise ValueError(f"values must be finite, or NaN if unknown, not {v[np.isinf(v)][0]}")
     return v
 
 
 def _policy(task: Task, given: Any, run: int) -> Floats:
-    if isinstance(given, Runs | Learned):
-        given = given.greedy[run] if isinstance(given, Runs) else given.greedy
-    return checked_policy(task, given.policy if isinstance(given, Values) else given)
+    if not isinstance(given, Runs | Learned):
+        return checked_policy(task, given.policy if isinstance(given, Values) else given)
+    # Where nothing was learned, the first policy would pass for a learned one.
+    learned, run = policies("policy", given, task), run if isinstance(given, Runs) else 0
+    return np.where(learned.seen[run][:, None], learned.greedy[-1, run], np.nan)
 
 
 def _episode(task: Task, given: Any) -> Episode:
@@ -150,7 +158,7 @@ class GridView:
                     f"{_checks.brief(list(task.actions))}, to draw a policy"
                 )
             for mark, chances in zip(mark_of(self.layout.moves), policy.T, strict=True):
-                self.arrows[:, mark] += self._cell_means(chances)
+                self.arrows[:, mark] += np.nan_to_num(self._cell_means(chances))
 
     def _cell_means(self, of_states: Floats) -> Floats:
         """The mean over the states in each cell, leaving out what is NaN."""
