@@ -1,6 +1,7 @@
 """Gymnasium's environments as tasks. Gymnasium is an optional extra."""
 
 import copy
+import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -35,8 +36,8 @@ def from_gymnasium(env: Any) -> Task:
     import gymnasium
 
     _checks.instance("env", env, gymnasium.Env, 'an environment, as from gymnasium.make("…")')
-    if any(rule in vars(layer) for layer in _layers(env) for rule in _RULES):
-        # Such a function would go on stepping the user's environment, and not our copy of it.
+    if any(map(inspect.isfunction, _assigned(env))):
+        # Unlike a method, it would go on stepping the user's environment, and not our copy of it.
         raise ValueError(
             "env must have its class's own step and reset, but a function has been assigned to one "
             "of them: change the rules with a gymnasium.Wrapper, or in a subclass"
@@ -165,6 +166,11 @@ def _layers(env: Any) -> list[Any]:
     return [env] if env is env.unwrapped else [env, *_layers(env.env)]
 
 
+def _assigned(env: Any) -> list[Any]:
+    """What has been assigned to an instance, as by `env.step = …`."""
+    return [vars(layer)[rule] for layer in _layers(env) for rule in _RULES if rule in vars(layer)]
+
+
 def _table_is_whole_truth(env: Any) -> bool:
     """The table `P` knows nothing of wrappers, of an overridden `step` or `reset`, or of Taxi's
     fickle passenger."""
@@ -180,6 +186,7 @@ def _table_is_whole_truth(env: Any) -> bool:
         and isinstance(env.action_space, gymnasium.spaces.Discrete)
         and all(type(wrapper) in harmless for wrapper in wrappers)
         and all(sum(rule in vars(kind) for kind in authors) <= 1 for rule in _RULES)
+        and not _assigned(env)
         and not getattr(core, "fickle_passenger", False)
     )
 

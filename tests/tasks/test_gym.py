@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from types import MethodType
 
 import numpy as np
 import pytest
@@ -105,14 +106,13 @@ def costly_lakes():
         def reward(self, reward):
             return reward - 1
 
-    return [
-        Costly(is_slippery=False),
-        TimeLimit(gymnasium.make("FrozenLake-v1", is_slippery=False)),
-    ]
+    bound, plain = (gymnasium.make("FrozenLake-v1", is_slippery=False) for _ in range(2))
+    bound.step = MethodType(lambda self, action: one_less(self.env.step(action)), bound)
+    return [Costly(is_slippery=False), bound, TimeLimit(plain)]
 
 
 @pytest.mark.parametrize("inner", [False, True])
-def test_a_step_that_was_assigned_is_refused(inner):
+def test_a_plain_function_assigned_as_step_is_refused(inner):
     env = gymnasium.make("FrozenLake-v1")
     patched = env.unwrapped if inner else env
     patched.step = lambda action, step=patched.step: one_less(step(action))
@@ -120,7 +120,7 @@ def test_a_step_that_was_assigned_is_refused(inner):
         from_gymnasium(env)
 
 
-@pytest.mark.parametrize("env", costly_lakes(), ids=["subclass", "namesake"])
+@pytest.mark.parametrize("env", costly_lakes(), ids=["subclass", "method", "namesake"])
 def test_a_table_is_not_trusted_once_step_is_overridden(env):
     best = exact.solve(made("FrozenLake-v1", is_slippery=False), discount=0.9).policy
     env.reset(seed=0)
