@@ -207,7 +207,8 @@ def test_the_way_past_the_hole(seed):
     says("Round by the top", "above the hole it pushes against the wall")
     room = Grid(["...", ".#.", "S.G", ".H."], slip=0.3, pit_reward=-50)
     start, above, up = room.state((2, 0)), room.state((2, 1)), room.actions.index("up")
-    runs = mc.learn(room, mc.OnPolicy(0.3), episodes=1000, runs=20, discount=0.9, seed=seed)
+    sizes = {"episodes": 1000, "runs": 20, "max_steps": 10_000, "seed": seed}
+    runs = mc.learn(room, mc.OnPolicy(0.3), discount=0.9, **sizes)
     assert_positive(runs.greedy[:, start, up] - 0.5)
     best = exact.solve(room, discount=0.9).policy
     assert best[start, room.actions.index("right")] == best[above, up] == 1
@@ -222,7 +223,7 @@ def test_the_frozen_lake(seed):
     left, down, right, up = range(4)
     beside_one_hole = {1: up, 3: up, 4: left, 8: up, 9: down, 10: left, 13: right}
     assert {state: key.policy[state].argmax() for state in beside_one_hole} == beside_one_hole
-    runs = mc.learn(lake, mc.OnPolicy(0.2), episodes=5000, runs=10, discount=0.99, seed=seed)
+    runs = mc.learn(lake, mc.OnPolicy(0.2), episodes=5000, runs=40, discount=0.99, seed=seed)
     assert_positive(0.9 * key.start_value - exact.start_values(lake, runs.greedy, discount=0.99))
 
 
