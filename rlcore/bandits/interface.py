@@ -135,7 +135,6 @@ class _Copies(Agent):
         _checks.at_most("runs, for a SimpleAgent,", setting.runs, 100_000)
         self.k = setting.k
         self.copies = np.empty(setting.runs, dtype=object)
-        self.chosen = np.full(setting.runs, -1, dtype=np.intp)  # −1: not yet
         self._per_arm: list[str] | None = None
         for run, _ in enumerate(self._each()):
             self.copies[run] = copy.deepcopy(self.original)
@@ -161,14 +160,10 @@ class _Copies(Agent):
                     f"{type(self.original).__name__}.choose() must return one arm, an int from 0 "
                     f"to {self.k - 1}, not {_checks.brief(arm)}"
                 )
-        self.chosen = np.array(arms, dtype=np.intp)
-        return self.chosen
+        return np.array(arms, dtype=np.intp)
 
     def memory(self) -> dict[str, NDArray[Any]]:
-        """Before play, what `PerContext` must swap. Then the copies and, for `trace`, the lists,
-        dicts and arrays in which they keep a number for each arm."""
-        if self.chosen[0] < 0:
-            return super().memory()
+        """The copies, and the lists, dicts and arrays in which they keep a number for each arm."""
         if self._per_arm is None:  # Fixed once, since a list that grows has length k in passing.
             own = vars(self.copies[0]).items()
             self._per_arm = [name for name, value in own if _by_arm(value, self.k) is not None]
@@ -176,7 +171,7 @@ class _Copies(Agent):
         for name, table in tables.items():
             for run, agent in enumerate(self.copies):
                 table[:, run] = _by_arm(getattr(agent, name, None), self.k)  # None is NaN
-        return {"copies": self.copies, **tables}
+        return {**tables, "copies": self.copies}
 
     def update(self, actions: Ints, rewards: Floats) -> None:
         for agent, arm, reward in zip(

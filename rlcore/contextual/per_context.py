@@ -36,8 +36,8 @@ class PerContext(Agent):
         self._player, self._run = copies[0], np.arange(setting.runs)
         self.tables = {
             name: np.ascontiguousarray(np.stack([vars(copy)[name] for copy in copies], axis=-2))
-            for name, array in self._player.memory().items()
-            if array.shape[-1:] == (setting.runs,)
+            for name, array in vars(self._player).items()
+            if isinstance(array, np.ndarray) and array.shape[-1:] == (setting.runs,)
         }
         self._checked = False
 
