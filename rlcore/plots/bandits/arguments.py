@@ -13,14 +13,14 @@ Played = TypeVar("Played", Result, Trace)
 
 
 def distinct(labels: Iterable[object]) -> list[str]:
+    """The labels, with each repeat marked: "a", "a (again)", "a (again, 2)"."""
     names: list[str] = []
     for label in map(str, labels):
-        tries = (
-            label,
-            f"{label} (again)",
-            *(f"{label} (again, {n + 2})" for n in range(len(names))),
-        )
-        names.append(next(name for name in tries if name not in names))
+        name, repeats = label, 0
+        while name in names:
+            repeats += 1
+            name = f"{label} (again)" if repeats == 1 else f"{label} (again, {repeats})"
+        names.append(name)
     return names
 
 
@@ -54,9 +54,10 @@ def tables(argument: str, given: Any, shape: str, most: int) -> dict[str, Floats
     return dict(zip(distinct(arrays), arrays.values(), strict=True))
 
 
-def check_run(run: Any, agent: str, *arrays: str) -> None:
-    """A trace of an agent that keeps these arrays."""
+def last_step(run: Any, agent: str, *arrays: str) -> list[Floats]:
+    """These arrays of the agent's, at the end of a trace. Copies, since a view holds every step."""
     allowed = f"a result of trace, played by {agent}"
     _checks.instance("run", run, Trace, allowed)
     if not all(name in run.memory for name in arrays):
         raise TypeError(f"run must be {allowed}, not one played by {run.agent.label}")
+    return [run.memory[name][-1].copy() for name in arrays]

@@ -14,13 +14,12 @@ from rlcore.batch import Floats
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from rlcore.bayes.posteriors import Belief
 from rlcore.estimates import Estimate, minus
-from rlcore.plots.bandits.arguments import check_dict, check_run, tables
+from rlcore.plots.bandits.arguments import check_dict, last_step, tables
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import GREY, INK, RED, style, tint
 
 MOST_BELIEFS = 12
-
 
 Span = tuple[float, float]
 
@@ -180,16 +179,18 @@ def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:
         raise ValueError(f"estimates must all have as many tosses, not {sorted(lengths)}")
     coins, tosses = next(iter(estimates.values())).shape
     n = np.unique(np.geomspace(1, tosses, 70).round().astype(int))
-    errors = {name: marks.root_mean((e[:, n - 1] - truth) ** 2) for name, e in estimates.items()}
+    firsts = {name: estimate[0].copy() for name, estimate in estimates.items()}
+    errors = {name: marks.root_mean((e - truth) ** 2) for name, e in estimates.items()}
 
     def draw(story: Axes, error: Axes) -> None:
-        for index, (name, estimate) in enumerate(estimates.items()):
-            marks.curve(story, n, estimate[0, n - 1], label=name, linewidth=2, **style(index))
-            marks.curve(error, n, errors[name].mean, errors[name].sem, linewidth=2, **style(index))
+        drawn = [curve[n - 1] for curve in errors.values()]
+        for index, ((name, first), curve) in enumerate(zip(firsts.items(), drawn, strict=True)):
+            marks.curve(story, n, first[n - 1], label=name, linewidth=2, **style(index))
+            marks.curve(error, n, curve.mean, curve.sem, linewidth=2, **style(index))
         marks.exact_line(story, [1, tosses], truth, "true θ")
-        limits = marks.widened((-0.03, 1.03), *(estimate[0] for estimate in estimates.values()))
+        limits = marks.widened((-0.03, 1.03), *firsts.values())
         story.set(ylim=limits, ylabel="estimate of θ", title="one coin")
-        worst = max(curve.mean.max() for curve in errors.values())
+        worst = max(curve.mean.max() for curve in drawn)
         top = 0.6 if worst < 0.6 else marks.round_up(max(1, worst))
         error.set(ylim=(0, top), ylabel="root mean square error", title=f"{coins:,} coins")
         for ax in (story, error):
@@ -198,9 +199,8 @@ def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:
 
     def numbers() -> pd.DataFrame:
         parts = []
-        for name, estimate in estimates.items():
-            error = marks.root_mean((estimate - truth) ** 2)
-            part = {"estimator": name, "toss": np.arange(tosses) + 1, "first_coin": estimate[0]}
+        for name, error in errors.items():
+            part = {"estimator": name, "toss": np.arange(tosses) + 1, "first_coin": firsts[name]}
             parts.append(pd.DataFrame({**part, "error": error.mean, "error_sem": error.sem}))
         return pd.concat(parts, ignore_index=True)
 
@@ -212,12 +212,11 @@ def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:
 def thompson_round(run: Trace, *, phase: int) -> Picture:
     """The last round of a `BetaThompson` run, at a phase: 0 the beliefs, 1 sample a problem,
     2 solve it, 3 pull, 4 update."""
-    check_run(run, "BetaThompson", "successes", "failures", "draws")
+    successes, failures, draws = last_step(run, "BetaThompson", "successes", "failures", "draws")
     _checks.at_most("the run's k, for this picture,", run.q_star.shape[1], 20)
     phase = _checks.count("phase", phase, 4, low=0)
-    successes, failures, draws = (run.memory[n][-1] for n in ("successes", "failures", "draws"))
     before = [Beta(*counts) for counts in zip(successes, failures, strict=True)]
-    arm, reward = int(run.actions[-1]), run.rewards[-1]
+    arm, reward, q_star = int(run.actions[-1]), run.rewards[-1], run.q_star[-1].copy()
     now = list(before)
     if phase == 4:
         now[arm] = before[arm].update(reward, 1 - reward)
@@ -233,7 +232,7 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
             ax.plot(x, y, color=colour, linewidth=3)
             marks.band(ax, x, 0, y, color=colour)
             ceiling = ax.get_ylim()[1]
-            marks.exact_line(ax, [run.q_star[-1, index]] * 2, [0, 0.8 * ceiling], "true θ (hidden)")
+            marks.exact_line(ax, [q_star[index]] * 2, [0, 0.8 * ceiling], "true θ (hidden)")
             if 1 <= phase <= 3:
                 ax.plot(
                     [draws[index]] * 2,
@@ -273,7 +272,7 @@ def thompson_round(run: Trace, *, phase: int) -> Picture:
         "beta": [belief.beta for belief in now],
         **({"draw": draws} if 1 <= phase <= 3 else {}),
         "p_best": p_best,
-        "q_star": run.q_star[-1],
+        "q_star": q_star,
     }
     return Picture(
         draw,

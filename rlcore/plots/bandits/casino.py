@@ -74,6 +74,7 @@ def _game(game: Game, reveal: bool) -> Picture:
     totals = {"you": np.cumsum([0.0, *rewards])}
     totals |= {"best possible": t * q_star.max()} if reveal else {}
     totals |= {a: np.cumsum([0.0, *r.reward.mean]) for a, r in zip(names, results, strict=True)}
+    looks = family_styles(["you", *(result.agent.family for result in results)])[1:]
 
     def draw(machines: Axes, score: Axes) -> None:
         spread = (t[:n] * 0.618 % 1 - 0.5) * 0.4
@@ -91,7 +92,6 @@ def _game(game: Game, reveal: bool) -> Picture:
         if reveal:
             marks.exact_levels(machines, range(problem.k), q_star, "true q*(a), and best possible")
             marks.exact_line(score, t, totals["best possible"])
-        looks = family_styles(["you", *(result.agent.family for result in results)])[1:]
         for name, look in zip(names, looks, strict=True):
             score.plot(t, totals[name], markevery=[-1], label=name, **look)
         every = np.concatenate(list(totals.values()))

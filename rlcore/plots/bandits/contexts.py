@@ -23,7 +23,6 @@ from rlcore.plots.drawing.theme import INK, style, tint
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "grey", "pink")
 
-
 AGENTS: dict[type, str] = {
     PerContext: "PerContext(EpsilonGreedy()) or the like",
     RidgeAgent: "a ridge agent such as LinUCB or LinearEpsilonGreedy",
@@ -132,18 +131,18 @@ def bands(run: Trace) -> Picture:
     contexts = np.column_stack([np.ones_like(x), x])
     values, widths = agent.predict(contexts)
     truth, upper = problem.weights[..., 0] @ contexts.T, values + agent.c * widths
-    seen = np.asarray(run.contexts)[:, 1]
-    low, high = marks.widened((-2.8, 3.5), run.rewards, values, truth)
+    seen, actions, rewards = np.asarray(run.contexts)[:, 1], run.actions, run.rewards
+    low, high = marks.widened((-2.8, 3.5), rewards, values, truth)
     strip = (high - low) / 9  # the room below the data, for the winners
 
     def draw(ax: Axes) -> None:
         for arm in range(problem.k):
-            look, pulled = style(arm), run.actions == arm
+            look, pulled = style(arm), actions == arm
             marks.curve(
                 ax, x, values[arm], linewidth=2, markevery=[0, -1], label=f"arm {arm}", **look
             )
             marks.band(ax, x, 2 * values[arm] - upper[arm], upper[arm], color=look["color"])
-            ax.plot(seen[pulled], run.rewards[pulled], linestyle="none", ms=3, alpha=0.5, **look)
+            ax.plot(seen[pulled], rewards[pulled], linestyle="none", ms=3, alpha=0.5, **look)
             marks.exact_line(ax, x, truth[arm], color=look["color"])
             wins = upper.argmax(axis=0) == arm
             ax.plot(
@@ -244,19 +243,20 @@ def replays(outcomes: Mapping[str, Replay], *, online: Estimate) -> Picture:
     """What replay reports from each log, against what the agent earns when it really plays."""
     check_dict("outcomes", outcomes, Estimate, "a result of replay", 20)
     _checks.instance("online", online, Estimate, "an Estimate, such as simulate(…).mean_reward")
+    scores = {name: Estimate(outcome.mean, outcome.sem) for name, outcome in outcomes.items()}
 
     def draw(ax: Axes) -> None:
-        for index, outcome in enumerate(outcomes.values()):
+        for index, outcome in enumerate(scores.values()):
             ax.vlines(index, *marks.two_errors(outcome), style(index)["color"], linewidth=3)
             ax.plot(index, outcome.mean, markersize=10, **style(index))
-        ends = [-0.6, len(outcomes) - 0.4]
+        ends = [-0.6, len(scores) - 0.4]
         marks.exact_line(ax, ends, online.mean, "the agent, online")
         marks.band(ax, ends, *marks.two_errors(online), color=INK)
-        marks.named_axis(ax, list(outcomes), "")
+        marks.named_axis(ax, list(scores), "")
         ax.set_ylabel("mean reward")
 
     def numbers() -> pd.DataFrame:
-        rows = [(str(name), e.mean, e.sem) for name, e in [("online", online), *outcomes.items()]]
+        rows = [(str(name), e.mean, e.sem) for name, e in [("online", online), *scores.items()]]
         return pd.DataFrame(rows, columns=["source", "reward", "sem"])
 
     headline = [f"online: {online} a step", *(f"{name}: {o}" for name, o in outcomes.items())]

@@ -30,10 +30,41 @@ WEIGHED = 20  # rewards, in the panel of weights
 
 @dataclass(frozen=True)
 class Rival:
+    """What is drawn of a result. A lab keeps many pictures, so they let go of the agent's and the
+    problem's tables, which are ten times the size of the curves."""
+
     name: str
-    result: Result
     style: dict[str, Any]  # colour, marker and label
     steps: int  # how many of its steps are drawn
+    runs: int
+    reward: Curve
+    optimal: Curve
+    regret: Curve
+    best: Floats
+    chance: float  # what pulling at random earns
+    has_contexts: bool
+    slope: float | None  # of the Lai–Robbins bound
+    weights: Floats | None
+    priors: Floats | None  # a row for each arm: successes, failures and q*
+
+
+def _rival(name: str, result: Result, style: dict[str, Any], end: int, panels: list[str]) -> Rival:
+    problem: Any = result.problem
+    return Rival(
+        name,
+        {**style, "label": name},
+        steps=min(end, len(result.best)),
+        runs=len(result.run_rewards),
+        reward=result.reward,
+        optimal=result.optimal,
+        regret=result.regret,
+        best=result.best,
+        chance=float(problem.q_star.mean()),
+        has_contexts=bool(problem.clues or problem.features),
+        slope=lai_robbins(problem) if "log regret" in panels and has_bound(problem) else None,
+        weights=_weights_of(result.agent) if "weights" in panels else None,
+        priors=_priors_of(result) if "priors" in panels else None,
+    )
 
 
 def _points(curve: Curve, steps: int, noisy: bool) -> tuple[Floats, Floats, Floats]:
@@ -52,14 +83,13 @@ def _points(curve: Curve, steps: int, noisy: bool) -> tuple[Floats, Floats, Floa
 
 def _reward(ax: Axes, rivals: list[Rival], steps: int) -> None:
     longest = max(rivals, key=lambda rival: rival.steps)
-    result, problem = longest.result, longest.result.problem
-    x, best, _ = _points(Curve(result.best, result.best), longest.steps, noisy=True)
-    if problem.clues or problem.features or np.ptp(best) < 1e-9:  # The rest is the contexts' luck.
-        x, best = np.array([0.0, steps]), np.full(2, result.best.mean())
-    low, high = min(float(problem.q_star.mean()), best.min()), float(best.max())
-    noisy = bool(result.reward.sem.mean() > (high - low) / 40)
+    x, best, _ = _points(Curve(longest.best, longest.best), longest.steps, noisy=True)
+    if longest.has_contexts or np.ptp(best) < 1e-9:  # The rest is the contexts' luck.
+        x, best = np.array([0.0, steps]), np.full(2, longest.best.mean())
+    low, high = min(longest.chance, best.min()), float(best.max())
+    noisy = bool(longest.reward.sem.mean() > (high - low) / 40)
     for rival in rivals:
-        t, mean, sem = _points(rival.result.reward, rival.steps, noisy)
+        t, mean, sem = _points(rival.reward, rival.steps, noisy)
         marks.curve(ax, t, mean, sem, spaced_by_x=True, **rival.style)
         low, high = min(low, mean.min()), max(high, mean.max())
     marks.exact_line(ax, x, best, "best possible")
@@ -68,8 +98,7 @@ def _reward(ax: Axes, rivals: list[Rival], steps: int) -> None:
 
 def _optimal(ax: Axes, rivals: list[Rival], steps: int) -> None:
     for rival in rivals:
-        noisy = len(rival.result.run_rewards) <= 1000
-        points = _points(rival.result.optimal, rival.steps, noisy)
+        points = _points(rival.optimal, rival.steps, noisy=rival.runs <= 1000)
         marks.curve(ax, *points, spaced_by_x=True, **rival.style)
     marks.exact_line(ax, [0, steps], 1.0, "best possible")
     marks.percent_axis(ax, "runs on a best arm")
@@ -78,19 +107,18 @@ def _optimal(ax: Axes, rivals: list[Rival], steps: int) -> None:
 
 def _regret(ax: Axes, rivals: list[Rival], steps: int, log: bool = False) -> None:
     spaced = np.geomspace if log else np.linspace
-    ends = sorted(rival.result.regret.mean[rival.steps - 1] for rival in rivals)
+    ends = sorted(rival.regret.mean[rival.steps - 1] for rival in rivals)
     # On the log scale the worst of a field may leave the panel, so that the others' slopes show.
     top = marks.round_up(1.03 * (min(ends[-1], 1.4 * ends[-2]) if log and ends[2:] else ends[-1]))
     for rival in rivals:
-        t, regret = spaced(1, rival.steps, 200).round().astype(int), rival.result.regret
+        t, regret = spaced(1, rival.steps, 200).round().astype(int), rival.regret
         gid = marks.MAY_LEAVE if regret.mean[rival.steps - 1] > top else marks.CURVE
         look = {"linewidth": 2, "gid": gid, **rival.style}
         marks.curve(ax, t, regret.mean[t - 1], regret.sem[t - 1], **look)
     ax.set(ylim=(0, top), xlabel="step (log scale)" if log else "step", ylabel="regret")
     if log:
-        problem: Any = rivals[0].result.problem
-        if has_bound(problem):  # Only its slope matters, and on close arms it is very steep.
-            slope = lai_robbins(problem)
+        # Only the bound's slope matters, and on close arms it is very steep.
+        if (slope := rivals[0].slope) is not None:
             label, bound = f"Lai–Robbins: {slope:.1f} ln t", slope * np.log([1, steps])
             marks.exact_line(ax, [1, steps], bound, label, gid=marks.MAY_LEAVE)
         marks.log_axis(ax, "x", 1, max(steps, 2))
@@ -98,23 +126,22 @@ def _regret(ax: Axes, rivals: list[Rival], steps: int, log: bool = False) -> Non
         ax.set_xlim(0, steps)
 
 
-def _weights_of(agent: Agent) -> Floats:
+def _weights_of(agent: Agent) -> Floats | None:
     """The weight of Q₁, then that of each reward, in Q after n rewards, which is
     (1 − α)ⁿ Q₁ + Σ α (1 − α)ⁿ⁻ⁱ Rᵢ. A sample average gives each reward 1 / n."""
+    if not hasattr(agent, "initial"):  # It keeps no such average.
+        return None
     n, alpha = WEIGHED, getattr(agent, "alpha", None)
     if alpha is None:
         return np.append(0, np.full(n, 1 / n))
     return np.append((1 - alpha) ** n, alpha * (1 - alpha) ** (n - np.arange(1, n + 1)))
 
 
-def _averagers(rivals: list[Rival]) -> list[Rival]:
-    return [rival for rival in rivals if hasattr(rival.result.agent, "initial")]
-
-
 def _weights(ax: Axes, rivals: list[Rival], steps: int) -> None:
     top = 0.0
-    for rival in _averagers(rivals):
-        weights = _weights_of(rival.result.agent)
+    for rival in rivals:
+        if (weights := rival.weights) is None:
+            continue
         i = np.arange(1, WEIGHED + 1)
         marks.curve(ax, i, weights[1:], markevery=1, markersize=5, **rival.style)
         ax.plot(-2, weights[0], markersize=9, clip_on=False, **rival.style)
@@ -124,16 +151,16 @@ def _weights(ax: Axes, rivals: list[Rival], steps: int) -> None:
     ax.set(xlabel="oldest to newest", ylabel=f"weight after {WEIGHED} pulls")
 
 
-def _right_so_far(result: Result) -> Curve:
+def _right_so_far(regret: Curve) -> Curve:
     """Where the right arm pays 1 and the others 0, regret counts mistakes."""
-    t = np.arange(1, len(result.best) + 1)
-    return Curve(1 - result.regret.mean / t, result.regret.sem / t)
+    t = np.arange(1, len(regret) + 1)
+    return Curve(1 - regret.mean / t, regret.sem / t)
 
 
 def _accuracy(ax: Axes, rivals: list[Rival], steps: int) -> None:
     lowest = 0.0
     for rival in rivals:
-        right = _right_so_far(rival.result)
+        right = _right_so_far(rival.regret)
         t = np.unique(np.linspace(min(20, rival.steps), rival.steps, 200).round().astype(int))
         marks.curve(ax, t, right.mean[t - 1], right.sem[t - 1], linewidth=2, **rival.style)
         lowest = min(lowest, right.mean[t - 1].min())
@@ -142,16 +169,16 @@ def _accuracy(ax: Axes, rivals: list[Rival], steps: int) -> None:
     ax.set(xlim=(0, steps), ylim=(lowest, 1.02), xlabel="step")
 
 
-def _priors_of(rival: Rival) -> pd.DataFrame:
-    agent: Any = rival.result.agent
-    problem = rival.result.problem
-    table = pd.DataFrame(prior_counts(agent.prior, problem.k), columns=["successes", "failures"])
-    return table.add_prefix("prior_").assign(q_star=problem.q_star.mean(axis=1))
+def _priors_of(result: Result) -> Floats | None:
+    if not isinstance(result.agent, BetaThompson):
+        return None
+    counts = prior_counts(result.agent.prior, result.problem.k)
+    return np.column_stack([counts, result.problem.q_star.mean(axis=1)])
 
 
 def _priors(ax: Axes, rivals: list[Rival], steps: int) -> None:
     """The first agent's priors, and the true values."""
-    priors = _priors_of(rivals[0]).to_numpy()
+    priors = np.asarray(rivals[0].priors)
     for arm, (successes, failures, truth) in enumerate(priors):
         x, height = outline(Beta(successes, failures), (0, 1))
         top = arm + 0.85 * height / height.max()
@@ -178,45 +205,48 @@ def _numbers(rivals: list[Rival], panels: list[str]) -> pd.DataFrame:
     """A row for each agent and step. Weights and priors, which have no step, follow."""
     parts = []
     for rival in rivals:
-        result = rival.result
-        measures = {"reward": result.reward, "optimal": result.optimal, "regret": result.regret}
+        measures = {"reward": rival.reward, "optimal": rival.optimal, "regret": rival.regret}
         if "accuracy" in panels:
-            measures["accuracy"] = _right_so_far(result)
-        columns: dict[str, Any] = {"agent": rival.name, "step": np.arange(len(result.best)) + 1}
+            measures["accuracy"] = _right_so_far(rival.regret)
+        columns: dict[str, Any] = {"agent": rival.name, "step": np.arange(len(rival.best)) + 1}
         for name, curve in measures.items():
             columns |= {name: curve.mean, f"{name}_sem": curve.sem}
-        parts.append(pd.DataFrame({**columns, "best_reward": result.best})[: rival.steps])
-    for rival in _averagers(rivals) if "weights" in panels else ():
-        terms = ["Q1", *(f"R{i + 1}" for i in range(WEIGHED))]
-        weights = _weights_of(rival.result.agent)
-        parts.append(pd.DataFrame({"agent": rival.name, "term": terms, "weight": weights}))
+        parts.append(pd.DataFrame({**columns, "best_reward": rival.best})[: rival.steps])
+    terms = ["Q1", *(f"R{i + 1}" for i in range(WEIGHED))]
+    for rival in rivals:
+        if rival.weights is not None:
+            parts.append(
+                pd.DataFrame({"agent": rival.name, "term": terms, "weight": rival.weights})
+            )
     if "priors" in panels:
-        parts.append(_priors_of(rivals[0]).reset_index(names="arm").assign(agent=rivals[0].name))
+        names = ["prior_successes", "prior_failures", "q_star"]
+        priors = pd.DataFrame(rivals[0].priors, columns=names)
+        parts.append(priors.reset_index(names="arm").assign(agent=rivals[0].name))
     table = pd.concat(parts, ignore_index=True)
     if len(parts) > len(rivals):  # Whole numbers stay whole, beside empty cells.
         table = table.astype({name: "Int64" for name in ("step", "arm") if name in table})
     return table
 
 
-def _headline(rival: Rival, panels: list[str]) -> str:
-    result, end = rival.result, rival.steps - 1
-    last = [f"on a best arm {result.optimal[end].percent()}"] * ("optimal" in panels)
-    last += [f"regret {result.regret[end]}"] * any("regret" in name for name in panels)
-    at_end = f" · at step {rival.steps:,}: {', '.join(last)}" if last else ""
-    return f"{rival.name}:  mean reward {result.mean_reward}{at_end}"
+def _headline(name: str, result: Result, end: int, panels: list[str]) -> str:
+    t = min(end, len(result.best))
+    last = [f"on a best arm {result.optimal[t - 1].percent()}"] * ("optimal" in panels)
+    last += [f"regret {result.regret[t - 1]}"] * any("regret" in panel for panel in panels)
+    at_end = f" · at step {t:,}: {', '.join(last)}" if last else ""
+    return f"{name}:  mean reward {result.mean_reward}{at_end}"
 
 
-def _lead(rivals: list[Rival]) -> list[str]:
+def _lead(named: dict[str, Result]) -> list[str]:
     """Who earns most. A yardstick that is told the answers stands aside, if that leaves a race."""
-    fair = [rival for rival in rivals if type(rival.result.agent).instruct is Agent.instruct]
-    field = fair if len(fair) > 1 else rivals
-    first, *rest = sorted(field, key=lambda rival: -rival.result.mean_reward.mean)
+    fair = [name for name, one in named.items() if type(one.agent).instruct is Agent.instruct]
+    field = fair if len(fair) > 1 else list(named)
+    first, *rest = sorted(field, key=lambda name: -named[name].mean_reward.mean)
     try:
-        leads = [(rival.name, compare(first.result, rival.result)) for rival in rest]
+        leads = [(name, compare(named[first], named[name])) for name in rest]
     except ValueError:  # They did not all meet the same problems.
         return []
-    among = "Of the bandit agents: " * (len(field) < len(rivals))
-    return [among + line for line in who_leads(first.name, first.result.mean_reward.mean, leads)]
+    among = "Of the bandit agents: " * (len(field) < len(named))
+    return [among + line for line in who_leads(first, named[first].mean_reward.mean, leads)]
 
 
 def check_panels(show: str | Sequence[str]) -> list[str]:
@@ -239,10 +269,10 @@ def curves(
     end = longest if steps is None else _checks.count("steps", steps, 10**9)
     styles = family_styles(result.agent.family for result in named.values())
     rivals = [
-        Rival(name, result, {**style, "label": name}, min(end, len(result.best)))
+        _rival(name, result, style, end, panels)
         for (name, result), style in zip(named.items(), styles, strict=True)
     ]
-    if "priors" in panels and not isinstance(rivals[0].result.agent, BetaThompson):
+    if "priors" in panels and rivals[0].priors is None:
         raise ValueError("show must leave out 'priors' unless the first agent is a BetaThompson")
 
     def draw(*axes: Axes) -> None:
@@ -250,11 +280,11 @@ def curves(
             PANELS[name][0](ax, rivals, end)
             marks.few_ticks(ax)
 
-    runs = len(rivals[0].result.run_rewards)
+    runs = rivals[0].runs
     return Picture(
         draw,
         f"Curves over {runs:,} runs of {end:,} steps: {'; '.join(PANELS[n][1] for n in panels)}.",
-        [*(_headline(rival, panels) for rival in rivals), *_lead(rivals)],
+        [*(_headline(name, result, end, panels) for name, result in named.items()), *_lead(named)],
         panels=len(panels),
         numbers=lambda: _numbers(rivals, panels),
     )

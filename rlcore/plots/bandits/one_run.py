@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from rlcore import _checks
 from rlcore.bandits import Trace
 from rlcore.batch import Floats
-from rlcore.plots.bandits.arguments import by_name, check_run
+from rlcore.plots.bandits.arguments import by_name, last_step
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import INK, PURPLE, style, tint
@@ -56,8 +56,11 @@ def estimates(
     _checks.instance("of", of, str, "the name of one of the agent's arrays, such as 'values'")
     keys = {name: _array_named(of, name, run) for name, run in named.items()}
     learned = {name: run.memory[keys[name]].astype(float) for name, run in named.items()}
-    truths = {} if of in ("policy", "counts") else {n: run.q_star for n, run in named.items()}
+    q_stars = {name: run.q_star for name, run in named.items()}
+    actions = {name: run.actions for name, run in named.items()}
+    truths = {} if of in ("policy", "counts") else q_stars
     reach = np.concatenate([a[np.isfinite(a)] for a in (*learned.values(), *truths.values())])
+    low, high = reach.min(), reach.max()
     what = {
         "estimate Q(a)" if key.lower().strip("_") in ESTIMATES else key for key in keys.values()
     }
@@ -78,10 +81,10 @@ def estimates(
                     )
             if truths:
                 marks.exact_line(ax, [], [], "true value q*(a)")
-            if of == "policy" and 0 <= reach.min() <= reach.max() <= 1:
+            if of == "policy" and 0 <= low <= high <= 1:
                 marks.percent_axis(ax, "")
             else:
-                ax.set_ylim(marks.round_out(reach.min(), reach.max()))
+                ax.set_ylim(marks.round_out(low, high))
             ax.set(xlim=(0, max(2, len(t))), xlabel="step", ylabel=ylabel * (ax is axes[0]))
             ax.set_title(titles[name], loc=side)
         for ax in axes[1:]:  # One scale, even if a lab widens it for its pins.
@@ -91,10 +94,10 @@ def estimates(
 
     def numbers() -> pd.DataFrame:
         parts = []
-        for name, run in named.items():
-            step, arm = np.indices(run.q_star.shape).reshape(2, -1)
+        for name, q_star in q_stars.items():
+            step, arm = np.indices(q_star.shape).reshape(2, -1)
             columns = {"run": name, "step": step + 1, "arm": arm, of: learned[name].ravel()}
-            truth = {"q_star": run.q_star.ravel(), "pulled": run.actions[step] == arm}
+            truth = {"q_star": q_star.ravel(), "pulled": actions[name][step] == arm}
             parts.append(pd.DataFrame(columns | truth))
         return pd.concat(parts, ignore_index=True)
 
@@ -112,10 +115,9 @@ def estimates(
 
 def bounds(run: Trace) -> Picture:
     """UCB at the last step of a run: each arm's estimate, its bonus, and the arm that wins."""
-    check_run(run, "UCB", "values", "bonus", "counts")
-    values, bonus, counts = (run.memory[name][-1] for name in ("values", "bonus", "counts"))
+    values, bonus, counts = last_step(run, "UCB", "values", "bonus", "counts")
     t, arms, chosen = len(run.actions), np.arange(len(values)), run.actions[-1]
-    q_star, scores = run.q_star[-1], values + bonus
+    q_star, scores = run.q_star[-1].copy(), values + bonus
     low, high = marks.widened((q_star.min() - 1.5, q_star.max() + 4), values, scores)
     room = (high - low) / 8  # for the counts below, and for an infinite bonus above
     tops = np.minimum(scores, high + 0.7 * room)

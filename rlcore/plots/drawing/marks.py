@@ -115,8 +115,8 @@ def few_ticks(*axes: Axes) -> None:
             locator.set_params(nbins=5)
 
 
-def percent_axis(ax: Axes, label: str, top: float = 1.02) -> None:
-    ax.set(ylim=(0, top), ylabel=label)
+def percent_axis(ax: Axes, label: str) -> None:
+    ax.set(ylim=(0, 1.02), ylabel=label)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -7,8 +7,21 @@ import pandas as pd
 import pytest
 
 from rlcore import plots
-from rlcore.bandits import GaussianBandit, Softmax, trace
-from tests.plots.bandits.gallery import GALLERY
+from rlcore.bandits import (
+    UCB,
+    BetaThompson,
+    EpsilonGreedy,
+    GaussianBandit,
+    GradientBandit,
+    Softmax,
+    play_by_hand,
+    simulate,
+    trace,
+)
+from rlcore.contextual import LinUCB, Replay
+from rlcore.estimates import Estimate
+from rlcore.labs.kept import _weighed
+from tests.plots.bandits.gallery import GALLERY, LINES, THREE
 from tests.plots.bandits.support import assert_all_in_view
 
 every_picture = pytest.mark.parametrize("name", GALLERY)
@@ -49,6 +62,32 @@ def test_a_wrong_argument_is_named_at_once_with_what_is_allowed(name):
                 continue
             with pytest.raises((TypeError, ValueError), match=rf"\b{argument}\b.* must "):
                 function(**{**right, argument: wrong})
+
+
+def kilobytes(picture):
+    entry = _weighed(picture)
+    return (entry.small + sum(entry.large.values())) / 1000
+
+
+def test_curves_let_go_of_the_agents_and_problems():
+    agents = EpsilonGreedy(), UCB(), GradientBandit()
+    assert kilobytes(plots.curves([simulate(GaussianBandit(), a) for a in agents])) < 300
+
+
+def test_other_pictures_hold_little_more_than_their_numbers():
+    testbed, rewards = GaussianBandit(), np.zeros(50_000)
+    pictures = {
+        "bands": plots.bands(trace(LINES, LinUCB())),
+        "bounds": plots.bounds(trace(testbed, UCB())),
+        "casino": plots.casino(play_by_hand(testbed, [0, 1], rivals=[UCB()]), reveal=True),
+        "coin": plots.coin({"a": np.zeros((500, 1000))}, truth=0.5),
+        "replays": plots.replays({"a": Replay(0, 1, 9, rewards, None)}, online=Estimate(0, 1)),
+        "thompson_round": plots.thompson_round(trace(THREE, BetaThompson()), phase=1),
+    }
+    for name, picture in pictures.items():
+        assert kilobytes(picture) < 70, name
+    # Each step's estimates and true values, at 80 kB each
+    assert kilobytes(plots.estimates(trace(testbed, UCB()))) < 200
 
 
 def is_allowed(name, argument, value):
