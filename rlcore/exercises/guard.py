@@ -59,7 +59,7 @@ class Crash:
         return {"stopped" if self.stopped else "raised": self.what, "at": self.where}
 
 
-def beat(_share: float = 0) -> None:
+def beat(_share: float | None = None) -> None:
     """A sign of life: the time limit starts again."""
     global _beats
     _beats += 1

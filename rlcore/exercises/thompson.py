@@ -46,7 +46,7 @@ class _SharesOfWins(Exercise):
         telling = [([2, 1, 1], [1, 1, 2]), ([0.5, 1], [1.5, 0.5]), ([60, 50, 1], [40, 50, 1])]
         return [*super()._draw(count)] + [
             (*np.array(counts, float), 5000, np.random.default_rng(seed))
-            for seed, counts in enumerate([*telling, ([90, 1], [10, 99]), ([1, 1], [1, 4])])
+            for seed, counts in enumerate([*telling, ([90, 1], [10, 99]), ([1, 100], [1, 1])])
         ]
 
     def _fault(self, outcome: Any, case: Case) -> Report:
@@ -111,7 +111,7 @@ EXERCISES = [
                 [
                     [[0, 0], [0, 5]],
                     [[0, 5], [0, 0]],
-                    [[0, 1], [0, 1]],
+                    [[0, 99], [0, 0]],
                     [[1, 0], [9, 0]],
                     [[9, 0], [1, 0]],
                     [[59, 49], [39, 49]],

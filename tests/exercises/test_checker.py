@@ -167,6 +167,11 @@ def dealer_total(cards, deck):
             total, soft = total - 10, False
     return total
 """
+NORMAL = """
+def thompson_step(S, F, rng):
+    mean = (S + 1) / (S + F + 2)
+    return np.argmax(rng.normal(mean, np.sqrt(mean * (1 - mean) / (S + F + 3))))
+"""
 AGENT = """
 class MyAgent(SimpleAgent):
     def start(self, k, rng):
@@ -209,6 +214,7 @@ WRONG = [
     ),
     (edited("my_control", "in first.items()", "in list(first.items())[:1]"), None),
     (LOW_ACES, None),
+    pytest.param(NORMAL, None, marks=pytest.mark.full),
     (edited("dealer_total", "< 17", "< 15"), "sticks on 15"),
     (edited("dealer_total", "< 17", "< 14"), None),
     (SEARCH + edited("greedy_policy", "q.argmax(axis=1)", "[*map(search, q)]"), "starts from 0"),

@@ -1,0 +1,161 @@
+"""The checker rejects a mutant of a solution just when a second judge does, which shares none of
+its cases or comparisons. Run with -s for the counts."""
+
+import copy
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from rlcore import exact
+from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate
+from rlcore.exercises import check, guard
+from rlcore.exercises.checker import EXERCISES
+from rlcore.tasks import Blackjack, TabularTask
+from tests.exercises.mutation import mutants
+
+pytestmark = pytest.mark.full
+
+CAST, SWAP = "only a cast is gone", "two equal tables are swapped"
+START = "the same as starting Q at another value, which the algorithm leaves free"
+
+# The mutants that pass, and why they are right. Those of the two open-ended exercises, in `GOALS`,
+# are right if they still reach the goal.
+STILL_RIGHT = {
+    "epsilon_greedy": {
+        "1: if rng.random() <= epsilon:": "a draw equals ε with probability 0",
+        "2: return rng.integers(len(Q))": CAST,
+        "3: return rng.choice(np.flatnonzero(Q.max() == Q))": CAST,
+        "3: return int(rng.choice(np.flatnonzero(Q.max() <= Q)))": "nothing is above the maximum",
+    },
+    "ucb_score": {
+        "1: if n <= 0:": "a count is never negative",
+        "3: return estimate + c * np.sqrt(np.log(t) / n)": CAST,
+    },
+    "thompson_step": {"1: return np.argmax(rng.beta(S + 1, F + 1))": CAST},
+    "learn_per_context": {"1: N, Q = (np.zeros((contexts, k)), np.zeros((contexts, k)))": SWAP},
+    "linucb_score": {"2: return w @ x + c * np.sqrt(x @ np.linalg.solve(A, x))": CAST},
+    "gradient_step": {"1: return theta + alpha * (G - theta @ x) * x": CAST},
+    "my_control": {
+        "2: N, Q = (np.zeros(policy.shape), np.zeros(policy.shape))": SWAP,
+        "2: Q, N = (np.ones(policy.shape), np.zeros(policy.shape))": START,
+        "4: G, first = (1.0, {})": START,  # Every return rises alike.
+        "4: G, first = (-1.0, {})": START,
+    },
+}
+
+
+def real(rng, *shape):
+    return rng.normal(size=shape) if shape else rng.normal()
+
+
+def tied(rng, *shape):
+    return rng.integers(-2, 2, shape).astype(float)
+
+
+def positive_definite(rng):
+    root = real(rng, 3, 3)
+    return root @ root.T + np.eye(3)
+
+
+def cards(rng, count):
+    return rng.integers(1, 11, count).tolist()
+
+
+def steps(rng, count, *sizes):
+    return [(*(int(rng.integers(size)) for size in sizes), real(rng)) for _ in range(count)]
+
+
+def looping_task(rng):
+    table = {
+        S: {A: [(0.3, None, real(rng)), (0.7, (S + A) % 3, real(rng))] for A in range(3)}
+        for S in range(3)
+    }
+    return TabularTask(table, start=0)
+
+
+def fresh(rng):
+    return np.random.default_rng(rng.integers(10**9))
+
+
+INPUTS = {
+    "incremental_mean": lambda r: (real(r), real(r), int(r.integers(1, 9))),
+    "epsilon_greedy": lambda r: (tied(r, 4), r.random(), fresh(r)),
+    "ucb_score": lambda r: (
+        real(r),
+        n := int(r.integers(4)),
+        n + int(r.integers(1, 9)),
+        r.random(),
+    ),
+    "gradient_update": lambda r: (real(r, 4), int(r.integers(4)), real(r), real(r), r.random()),
+    "posterior_update": lambda r: (r.random(), r.random(), r.integers(2, size=5).tolist()),
+    "thompson_step": lambda r: (r.integers(4, size=3), r.integers(4, size=3), fresh(r)),
+    "p_best": lambda r: (*r.uniform(1, 9, (2, 3)), int(r.integers(1, 30)), fresh(r)),
+    "learn_per_context": lambda r: (steps(r, 9, 2, 3), 2, 3),
+    "ridge_update": lambda r: (positive_definite(r), real(r, 3), real(r, 3), real(r)),
+    "linucb_score": lambda r: (positive_definite(r), real(r, 3), real(r, 3), r.random()),
+    "returns": lambda r: (real(r, 5).tolist(), r.random()),
+    "first_visit": lambda r: ([steps(r, 4, 3) for _ in range(3)],),
+    "gradient_step": lambda r: (real(r, 3), real(r, 3), real(r), r.random()),
+    "value_of": lambda r: (cards(r, r.integers(2, 5)),),
+    "dealer_total": lambda r: (cards(r, 2), cards(r, 20)),
+    "greedy_policy": lambda r: (tied(r, 3, 4),),
+    "soft_probabilities": lambda r: (tied(r, 4), r.random()),
+    "my_control": lambda r: (looping_task(r), r.random(), 20, fresh(r)),
+}
+
+
+def behaves_alike(name, mutant):
+    """On the same inputs and random numbers, it gives the very same results as the solution."""
+    rng = np.random.default_rng(2718)
+    for _ in range(100 if name == "my_control" else 2000):
+        inputs = INPUTS[name](rng)
+        own, wanted = (f(*copy.deepcopy(inputs)) for f in (mutant, EXERCISES[name].solution))
+        np.testing.assert_equal(own, wanted)
+        assert name == "ridge_update" or np.shape(own) == np.shape(wanted)
+    return True
+
+
+def strategy_is_good(name, mutant):
+    game = Blackjack()
+    policy = [[mutant(*state) == action for action in game.actions] for state in game.states]
+    return exact.evaluate(game, policy).start_value > -0.055
+
+
+def agent_is_good(name, mutant):
+    """None if these runs cannot tell."""
+    own, rival = (
+        simulate(GaussianBandit(), agent, runs=60, seed=2718).run_rewards
+        for agent in (mutant(), EpsilonGreedy(0.1))
+    )
+    margin = (own - rival).mean() - 0.12
+    return None if abs(margin) < 2 * stats.sem(own - rival) else bool(margin > 0)
+
+
+GOALS = {"my_strategy": strategy_is_good, "MyAgent": agent_is_good}
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_every_mutant_that_changes_behaviour_is_rejected(name, monkeypatch, capsys):
+    exercise, tally, passed = EXERCISES[name], Counter(), set()
+    monkeypatch.setattr(exercise, "seconds", 1)
+    monkeypatch.setattr(exercise, "_diagnosis", lambda *_: "")  # It has no say in the verdict.
+    monkeypatch.setattr("rlcore.exercises.bandits._weakness", lambda _: "")
+    for change, mutant in mutants(exercise.solution).items():
+        try:
+            check(mutant, strict=True)
+            passed.add(change)
+        except AssertionError:
+            pass
+        with guard.limited(20):
+            second = guard.attempt(GOALS.get(name, behaves_alike), name, mutant)
+        right = None if second is None else not isinstance(second, guard.Crash) and bool(second)
+        free = STILL_RIGHT.get(name, {}).get(change) == START
+        assert right is None or (right or free) == (change in passed), change
+        second_word = {None: "too near the goal to tell", True: "right", False: "differs"}[right]
+        tally[f"{'passed' if change in passed else 'rejected'}, {second_word}"] += 1
+    assert name in GOALS or passed == set(STILL_RIGHT.get(name, ()))
+    assert tally.total() > 10
+    with capsys.disabled():
+        print(f"\n{name}: {dict(tally)}")
