@@ -15,8 +15,8 @@ from rlcore.labs.decorators import lab
 from rlcore.labs.engine import Lab
 from rlcore.labs.presets import Presets
 from rlcore.montecarlo import SimpleLearner, learn
+from rlcore.montecarlo.batches import MAX_EPISODES
 from rlcore.montecarlo.interface import check_learner
-from rlcore.montecarlo.stream import MAX_EPISODES
 from rlcore.plots import Picture, control, curves, error_rates
 from rlcore.plots.bandits.curves import check_panels
 from rlcore.tasks import Task

@@ -1,6 +1,7 @@
 """Monte Carlo methods. They only sample episodes, and never look at a task's rules."""
 
 from rlcore.montecarlo.approximation import Gradient
+from rlcore.montecarlo.batches import sample
 from rlcore.montecarlo.control import ExploringStarts, OffPolicy, OnPolicy
 from rlcore.montecarlo.features import Differentiable, NeuralNet, aggregation, fourier
 from rlcore.montecarlo.interface import Learner, SimpleLearner
@@ -21,7 +22,6 @@ from rlcore.montecarlo.shortcuts import (
     predict,
     repeat,
 )
-from rlcore.montecarlo.stream import sample
 
 __all__ = [
     "Differentiable",

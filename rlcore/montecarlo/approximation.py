@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcore import _checks
+from rlcore import _checks, _progress
 from rlcore.batch import Floats, Ints
-from rlcore.labels import default_label, settable
+from rlcore.labels import default_label
+from rlcore.montecarlo.batches import Batch
 from rlcore.montecarlo.features import Differentiable, Linear
-from rlcore.montecarlo.interface import BatchLearner, Knowledge, Setting
-from rlcore.montecarlo.stream import Batch
+from rlcore.montecarlo.interface import BatchLearner, Knowledge, Plan
 from rlcore.tasks.task import read_policy
 
 # Steps are summed into one update only while α Σ‖∇v̂‖² stays below this. Such a sum cannot
@@ -31,18 +31,17 @@ class _Descent(BatchLearner):
     alpha: float
     given: ArrayLike
 
-    def start(self, setting: Setting) -> None:
-        task = setting.task
+    def start(self, plan: Plan) -> None:
+        task = plan.task
         self.policy, self.discount = read_policy(task, self.given), task.discount
         shape = np.shape(getattr(self.model, "inputs", np.empty((task.n_states, 0))))
         if len(shape) != 2 or shape[0] != task.n_states:
             raise ValueError(f"features must have the shape ({task.n_states}, d), not {shape}")
-        self.everywhere, self.longest = np.arange(task.n_states), setting.batch or MAX_STRETCH
-        self.pulse = setting.pulse
-        self.weights, self.windows = [], [1] * setting.runs
-        for rng in setting.rng.spawn(setting.runs):
+        self.everywhere, self.longest = np.arange(task.n_states), plan.batch or MAX_STRETCH
+        self.weights, self.windows = [], [1] * plan.runs
+        for rng in plan.rng.spawn(plan.runs):
             self.weights.append(_checks.numbers("first_weights", self.model.first_weights(rng)))
-            _checks.at_most("runs × weights", setting.runs * self.weights[0].size, MAX_WEIGHTS)
+            _checks.at_most("runs × weights", plan.runs * self.weights[0].size, MAX_WEIGHTS)
         n, d = task.n_states, len(self.weights[0])
         for method, shape in (self.model.values, (n,)), (self.model.gradients, (n, d)):
             name = f"what the model's {method.__name__}() returns"
@@ -71,7 +70,7 @@ class _Descent(BatchLearner):
                 at += taken
                 window = 2 * self.windows[run] if at == ahead.stop else taken + taken // 8 + 1
                 self.windows[run] = min(self.longest, window)
-                self.pulse()
+                _progress.pulse()
             if not abs(self.model.values(theta, self.everywhere)).max() <= 1e6 * (1 + self.scale):
                 raise ValueError(
                     f"alpha={self.alpha:g} is too large: the weights diverge. Try a smaller α, or "
@@ -94,10 +93,13 @@ class _Descent(BatchLearner):
 class Gradient(_Descent):
     """Gradient Monte Carlo: follow `policy`, and fit v̂(s, θ) to its values.
 
-    `features` is an array with a row x(s) for each state, for v̂ = θᵀx(s) from θ = 0; or any
-    `Differentiable`. Every step of an episode makes an update, in order. For speed, the updates of
-    a stretch of steps are summed, while α Σ‖∇v̂‖² < 0.5; with batch=1, a stretch is one step.
+    `features` is an array with a row x(s) for each state, for v̂ = θᵀx(s) from θ = 0; or a
+    `Differentiable`, which brings its own v̂, ∇v̂ and first θ. Every step of an episode makes an
+    update, in order. For speed, the updates of a stretch of steps are summed, while
+    α Σ‖∇v̂‖² < 0.5; with `learn(…, batch=1)`, a stretch is one step.
     """
+
+    family = "gradient Monte Carlo"
 
     def __init__(
         self, policy: ArrayLike, features: ArrayLike | Differentiable, alpha: float
@@ -107,16 +109,12 @@ class Gradient(_Descent):
 
     @np.errstate(over="ignore", invalid="ignore")  # Divergence is reported in words.
     def update(self, episodes: Batch) -> None:
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         returns = episodes.returns(self.discount)
         # In a stretch, the state S comes n times, with the mean return G; gradient = ∇v̂(S, θ).
         for theta, S, G, n, gradient in self.stretches(episodes, returns):
             # θ ← θ + α [G − v̂(S, θ)] ∇v̂(S, θ), for each of its steps
             theta += self.alpha * ((n * (G - self.model.values(theta, S))) @ gradient)
-
-    @settable
-    def family(self) -> str:
-        return "gradient Monte Carlo"
 
     @default_label
     def label(self) -> str:

@@ -4,13 +4,15 @@ An entry of a table is called a key. In memory the action comes first, then the 
 since NumPy compares a few long rows much more quickly than many short ones.
 """
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints, sums
-from rlcore.montecarlo.stream import Batch
+from rlcore.montecarlo.batches import Batch
+from rlcore.montecarlo.interface import Plan
 from rlcore.tasks.episodes import Flags
 
 ENOUGH = 30  # episodes; from fewer, the spread of the returns is itself a guess
@@ -125,79 +127,93 @@ class AveragesWithErrors(Averages):
         return np.asarray(np.sqrt(variance + (left * (self.centre + shift)) ** 2))
 
 
-class ActionValues:
-    """Q(s, a) for each run: (runs, states, actions)."""
+class Table(ABC):
+    """The averages of all runs, by state or by state–action pair."""
 
-    def __init__(
-        self, runs: int, shape: tuple[int, ...], alpha: float | None, errors: bool
+    def __init__(self, plan: Plan, width: int, alpha: float | None) -> None:
+        self.runs, self.width = plan.runs, width  # keys in each run
+        self.averages = (AveragesWithErrors if plan.errors else Averages)(plan.runs * width, alpha)
+
+    @abstractmethod
+    def shaped(self, flat: Any) -> Any:
+        """From a number for each key to an array with a row for each run."""
+
+    @property
+    def visits(self) -> Ints:
+        return np.asarray(self.shaped(self.averages.visits))
+
+    def mean(self) -> Floats:
+        """NaN where nothing has been seen."""
+        return np.asarray(self.shaped(self.averages.mean()))
+
+    def sem(self) -> Floats:
+        assert isinstance(self.averages, AveragesWithErrors)
+        return np.asarray(self.shaped(self.averages.sem()))
+
+    def _add(
+        self,
+        episodes: Batch,
+        keys: Ints,
+        within_run: Ints,
+        returns: Floats,
+        visit: str,
+        weights: Floats | None,
     ) -> None:
-        self.runs, (self.n_states, self.n_actions) = runs, shape
-        size = runs * self.n_states * self.n_actions
-        self.averages = (AveragesWithErrors if errors else Averages)(size, alpha)
+        if not episodes.repeats:
+            self.averages.add(keys, returns, None, weights)
+        elif visit == "every":
+            self.averages.add(keys, returns, episodes.episode, weights)
+        else:
+            at = episodes.firsts(within_run, self.width)
+            self.averages.add(keys[at], returns[at], None, None if weights is None else weights[at])
+
+
+class ActionValues(Table):
+    """Q(s, a) for each run: (runs, states, actions). It is empty if V alone is wanted."""
+
+    def __init__(self, plan: Plan, alpha: float | None) -> None:
+        self.n_states, self.n_actions = plan.task.allowed.shape if plan.only is None else (0, 0)
+        super().__init__(plan, self.n_states * self.n_actions, alpha)
 
     def average(
         self, episodes: Batch, returns: Floats, *, visit: str, weights: Floats | None = None
     ) -> None:
         """Count the returns that follow the "first" visit to a pair in an episode, or "every"."""
+        if not self.width:
+            return
         S, A = episodes.states, episodes.actions
-        keys = A * (self.runs * self.n_states) + S
+        keys = pairs = A * self.n_states + S
         if self.runs > 1:
-            keys += episodes.run * self.n_states
-        pairs = A * self.n_states + S if self.runs > 1 and episodes.repeats else keys
-        width = self.n_states * self.n_actions
-        _count(self.averages, episodes, keys, returns, weights, visit, pairs, width)
+            keys = (A * self.runs + episodes.run) * self.n_states + S
+        self._add(episodes, keys, pairs, returns, visit, weights)
 
     def shaped(self, flat: Any) -> Any:
         return flat.reshape(self.n_actions, self.runs, self.n_states).transpose(1, 2, 0)
 
     @property
     def values(self) -> Floats:
+        """0 where nothing has been seen."""
         return np.asarray(self.shaped(self.averages.values()))
-
-    @property
-    def visits(self) -> Ints:
-        return np.asarray(self.shaped(self.averages.visits))
 
     @property
     def seen(self) -> Flags:
         """Whether each state has been visited: (runs, states, 1)."""
         return np.asarray(self.visits.any(axis=2, keepdims=True))
 
-    def mean(self) -> Floats:
-        return np.asarray(self.shaped(self.averages.mean()))
 
-
-class NoActionValues(ActionValues):
-    """For a caller who wants V alone."""
-
-    def __init__(self) -> None:
-        super().__init__(0, (0, 0), None, False)
-
-    def average(self, *_: Any, **__: Any) -> None:
-        pass
-
-
-class StateValues:
+class StateValues(Table):
     """V(s) for each run: (runs, recorded states). With errors, the value of the start as well.
 
-    A first action that was forced is not the policy's, so that step says nothing of V.
+    A first action that was `forced` is not the policy's, so that step says nothing of V.
     """
 
-    def __init__(
-        self,
-        runs: int,
-        states: Ints,
-        n_states: int,
-        alpha: float | None,
-        errors: bool,
-        forced: bool,
-    ) -> None:
-        self.runs, self.forced = runs, forced
-        self.width = len(states) + 1  # The last column is a bin for returns that do not count.
-        self.column = np.full(n_states, self.width - 1)
+    def __init__(self, plan: Plan, alpha: float | None, forced: bool) -> None:
+        states = np.arange(plan.task.n_states) if plan.only is None else plan.only
+        # The last column is a bin for returns that do not count.
+        super().__init__(plan, len(states) + 1, alpha)
+        self.column = np.full(plan.task.n_states, len(states))
         self.column[states] = np.arange(len(states))
-        self.averages = (AveragesWithErrors if errors else Averages)(runs * self.width, alpha)
-        self.start = AveragesWithErrors(1, None) if errors else None
+        self.forced, self.errors, self.start = forced, plan.errors, AveragesWithErrors(1, None)
 
     def average(
         self, episodes: Batch, returns: Floats, *, visit: str, weights: Floats | None = None
@@ -206,34 +222,14 @@ class StateValues:
         columns = self.column.take(episodes.states)
         if self.forced:
             columns[episodes.first_steps] = self.width - 1
-        elif self.start is not None:
+        elif self.errors:
             whole = None
             if weights is not None:
                 whole = np.ones(len(episodes))
                 whole[episodes.lengths > 0] = weights[episodes.first_steps]
             self.start.add(np.zeros(len(episodes), np.intp), episodes.totals(returns), None, whole)
         keys = columns + episodes.run * self.width if self.runs > 1 else columns
-        _count(self.averages, episodes, keys, returns, weights, visit, columns, self.width)
+        self._add(episodes, keys, columns, returns, visit, weights)
 
     def shaped(self, flat: Any) -> Any:
         return flat.reshape(self.runs, self.width)[:, :-1]
-
-    def mean(self) -> Floats:
-        return np.asarray(self.shaped(self.averages.mean()))
-
-
-def _count(
-    averages: Averages,
-    episodes: Batch,
-    keys: Ints,
-    returns: Floats,
-    weights: Floats | None,
-    visit: str,
-    within_run: Ints,
-    width: int,
-) -> None:
-    if visit == "first":
-        steps = episodes.firsts(within_run, width)
-        averages.add(keys[steps], returns[steps], None, None if weights is None else weights[steps])
-    else:
-        averages.add(keys, returns, episodes.episode if episodes.repeats else None, weights)

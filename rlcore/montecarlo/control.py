@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from rlcore import _checks
 from rlcore.batch import Floats
-from rlcore.labels import default_label, settable
-from rlcore.montecarlo.averages import add_at, check_alpha
-from rlcore.montecarlo.interface import BatchLearner, Knowledge, Setting
+from rlcore.labels import default_label
+from rlcore.montecarlo.averages import ActionValues, add_at, check_alpha
+from rlcore.montecarlo.batches import Batch
+from rlcore.montecarlo.interface import BatchLearner, Knowledge, Plan
 from rlcore.montecarlo.policies import greedy
-from rlcore.montecarlo.stream import Batch
 from rlcore.tasks.task import read_policy
 
 
@@ -27,16 +27,23 @@ class Averager(BatchLearner):
     def _named(self, name: str) -> str:
         return name if self.alpha is None else f"{name}, α = {self.alpha:g}"
 
-    def start(self, setting: Setting) -> None:
-        task, self.setting, self.discount = setting.task, setting, setting.task.discount
-        self.Q = setting.action_values(self.alpha)
+    def start(self, plan: Plan) -> None:
+        task, self.plan, self.discount = plan.task, plan, plan.task.discount
+        self.Q = ActionValues(plan, self.alpha)
         first = task.uniform_policy() if self.given is None else read_policy(task, self.given)
         # These are laid out in memory as Q is, which keeps the arithmetic quick.
         self.allowed, self.uniform, self.first_policy = (
-            self.Q.shaped(np.tile(table.T, setting.runs))
+            self.Q.shaped(np.tile(table.T, plan.runs))
             for table in (task.allowed, task.uniform_policy(), first)
         )
         self.policy = self.greedy = self.first_policy
+
+    def memory(self) -> Floats | float:
+        if self.alpha is None:
+            return np.inf
+        # An estimate remembers its last 1 / α returns, which the busiest pair is quickest to get.
+        busiest = self.Q.visits.max(axis=(1, 2), initial=1)
+        return np.asarray(1 / self.alpha * self.plan.done / busiest)
 
 
 class ExploringStarts(Averager):
@@ -44,28 +51,26 @@ class ExploringStarts(Averager):
     all pairs, and then follows the greedy policy. At first that is `policy`, or uniform.
 
     Q starts from 0, and is kept by Q ← Q + (G − Q) / N, where N counts the pair's returns; with
-    `alpha`, by Q ← Q + α (G − Q). An episode that is cut short counts as far as it got.
+    `alpha`, by Q ← Q + α (G − Q). An action not yet tried competes with its 0, but results show
+    it as NaN. An episode that is cut short counts as far as it got.
     """
 
+    family = "exploring starts"
     exploring_starts = True
 
     def __init__(self, policy: ArrayLike | None = None, alpha: float | None = None) -> None:
         super().__init__(policy, alpha)
 
     def update(self, episodes: Batch) -> None:
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
         # Q(s, a) ← the average of the returns that follow each episode's first visit to (s, a)
         self.Q.average(episodes, G, visit="first")
-        # π(s) ← argmax_a Q(s, a), in each state seen so far; tied actions share equally
+        # π(s) ← argmax_a Q(s, a) over the actions that s has, once s is seen; ties split evenly
         self.policy = np.where(self.Q.seen, greedy(self.Q.values, self.allowed), self.first_policy)
 
     def knowledge(self) -> Knowledge:
         return Knowledge(self.policy, q=self.Q.mean(), greedy=self.policy)
-
-    @settable
-    def family(self) -> str:
-        return "exploring starts"
 
     @default_label
     def label(self) -> str:
@@ -77,8 +82,11 @@ class OnPolicy(Averager):
     state not yet seen, `policy` (by default, uniform) stands in for the greedy one.
 
     Q starts from 0, and is kept by Q ← Q + (G − Q) / N, where N counts the pair's returns; with
-    `alpha`, by Q ← Q + α (G − Q). An episode that is cut short counts as far as it got.
+    `alpha`, by Q ← Q + α (G − Q). An action not yet tried competes with its 0, but results show
+    it as NaN. An episode that is cut short counts as far as it got.
     """
+
+    family = "on-policy"
 
     def __init__(
         self,
@@ -92,38 +100,34 @@ class OnPolicy(Averager):
         if final_epsilon is not None and final_epsilon != epsilon:
             self.final_epsilon = _checks.number("final_epsilon", final_epsilon, 0, epsilon, above=0)
 
-    def start(self, setting: Setting) -> None:
-        super().start(setting)
+    def start(self, plan: Plan) -> None:
+        super().start(plan)
         self.policy = self.soften(self.greedy)
 
     def update(self, episodes: Batch) -> None:
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
         # Q(s, a) ← the average of the returns that follow each episode's first visit to (s, a)
         self.Q.average(episodes, G, visit="first")
-        # A*(s) ← argmax_a Q(s, a), in each state seen so far; tied actions share equally
+        # A*(s) ← argmax_a Q(s, a) over the actions that s has, once s is seen; ties split evenly
         self.greedy = np.where(self.Q.seen, greedy(self.Q.values, self.allowed), self.first_policy)
         self.policy = self.soften(self.greedy)
 
     def soften(self, greedy: Floats) -> Floats:
-        # π(a | s) ← ε / |A(s)|, and 1 − ε more for A*(s)
+        # π(a | s) ← ε / |A(s)|, and 1 − ε more for A*(s), split among ties
         epsilon = self.present_epsilon()
         return np.asarray(epsilon * self.uniform + (1 - epsilon) * greedy)
 
     def present_epsilon(self) -> float | Floats:
         if self.final_epsilon == self.epsilon:
             return self.epsilon
-        # ε_n = ε (ε_final / ε)^(n / N), after n of the N episodes
-        share = self.setting.done[:, None, None] / self.setting.episodes
+        # ε_k = ε (ε_final / ε)^(k / K), after k of the run's K episodes
+        share = self.plan.done[:, None, None] / self.plan.episodes
         return np.asarray(self.epsilon * (self.final_epsilon / self.epsilon) ** share)
 
     def knowledge(self) -> Knowledge:
         epsilon = float(np.max(self.present_epsilon()))
         return Knowledge(self.policy, q=self.Q.mean(), greedy=self.greedy, epsilon=epsilon)
-
-    @settable
-    def family(self) -> str:
-        return "on-policy"
 
     @default_label
     def label(self) -> str:
@@ -135,53 +139,51 @@ class OffPolicy(BatchLearner):
     """Off-policy control by weighted importance sampling (Sutton & Barto, section 5.7): follow an
     ε-greedy behaviour b, and learn the values of the greedy target π.
 
-    An action is greedy only once it has a value. Otherwise one that loops would stay greedy for
-    ever: each episode that ends has left π, so its loops have the weight 0. An episode that is cut
-    short teaches nothing, since every weight depends on the steps that never came.
+    An action is greedy only once it has a value. (If an untried one that loops were greedy, an
+    episode could end only by departing from π. The loop would then have the weight 0, and never
+    lose its place.) An episode that is cut short teaches nothing, since every weight depends on the
+    steps that never came.
     """
 
-    predicts = False
+    family = "off-policy"
+    predicts = learns_from_cut = False
 
     def __init__(self, epsilon: float = 0.1) -> None:
         self.epsilon = _checks.number("epsilon", epsilon, above=0, high=1)
 
-    def start(self, setting: Setting) -> None:
-        self.discount, self.uniform = setting.task.discount, setting.task.uniform_policy()
+    def start(self, plan: Plan) -> None:
+        self.discount, self.uniform = plan.task.discount, plan.task.uniform_policy()
         # Q = 0, and so is C, the sum of each pair's weights; π and b start uniform
-        self.Q, self.C = np.zeros((2, setting.runs, *self.uniform.shape))
+        self.Q, self.C = np.zeros((2, plan.runs, *self.uniform.shape))
         self.target = self.uniform + np.zeros_like(self.Q)
-        self.policy = self.target.copy()
+        self.policy = self.target.copy()  # b
 
     def update(self, episodes: Batch) -> None:
         Q, C, pi, b = self.Q, self.C, self.target, self.policy
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
-        # Go back through each episode from its last step, with W = 1.
-        t = episodes.last_steps_of_whole
-        W = np.ones(len(t))
-        while len(t):
-            run, S, A = episodes.run[t], episodes.states[t], episodes.actions[t]
+        # Go back through each episode that ended, with W = 1. `step` holds a step of each of them.
+        step = episodes.last_steps_of_whole
+        W = np.ones(len(step))
+        while len(step):
+            run, S, A = episodes.run[step], episodes.states[step], episodes.actions[step]
             # C(S, A) ← C(S, A) + W
             add_at(C, (run, S, A), W)
             # Q(S, A) ← Q(S, A) + W / C(S, A) [G − Q(S, A)]
-            add_at(Q, (run, S, A), W / C[run, S, A] * (G[t] - Q[run, S, A]))
-            # π(S) ← argmax_a Q(S, a), among the actions with C > 0; ties share equally
+            add_at(Q, (run, S, A), W / C[run, S, A] * (G[step] - Q[run, S, A]))
+            # π(S) ← argmax_a Q(S, a), among the actions with C > 0; ties split evenly
             pi[run, S] = greedy(Q[run, S], C[run, S] > 0)
             # W ← W π(A | S) / b(A | S)
             W = W * pi[run, S, A] / b[run, S, A]
-            # On to the step before, unless there is none or W = 0, as it is if A is not greedy.
-            going = (episodes.t[t] > 0) & (W > 0)
-            t, W = t[going] - 1, W[going]
-        # b(a | s) ← ε / |A(s)|, and 1 − ε more for the greedy action
+            # On to the step before, unless t = 0 or W = 0, as it is if A is not greedy.
+            going = (episodes.t[step] > 0) & (W > 0)
+            step, W = step[going] - 1, W[going]
+        # b(a | s) ← ε / |A(s)|, and 1 − ε more for the greedy action, split among ties
         self.policy = self.epsilon * self.uniform + (1 - self.epsilon) * pi
 
     def knowledge(self) -> Knowledge:
         q, target = np.where(self.C > 0, self.Q, np.nan), self.target.copy()
         return Knowledge(self.policy, target, q=q, greedy=target, epsilon=self.epsilon)
-
-    @settable
-    def family(self) -> str:
-        return "off-policy"
 
     @default_label
     def label(self) -> str:

@@ -10,12 +10,12 @@ from rlcore.batch import Floats, Ints
 from rlcore.tasks import Task
 from rlcore.tasks.task import check_task
 
-MAX_ENTRIES = 50_000_000
+MAX_FEATURES = 50_000_000
 
 
 def _size(task: Task, name: str, size: int) -> int:
     check_task(task)
-    return _checks.count(name, size, min(task.n_states, MAX_ENTRIES // task.n_states))
+    return _checks.count(name, size, min(task.n_states, MAX_FEATURES // task.n_states))
 
 
 def aggregation(task: Task, groups: int) -> Floats:
@@ -74,7 +74,7 @@ class NeuralNet(Differentiable):
             raise ValueError(f"inputs must have the shape (states, d), not {x.shape}")
         self.inputs = np.column_stack([x, np.ones(len(x))])  # The ones carry b.
         self.hidden = _checks.count("hidden", hidden, 1000)
-        _checks.at_most("states × inputs × hidden", self.inputs.size * self.hidden, MAX_ENTRIES)
+        _checks.at_most("states × inputs × hidden", self.inputs.size * self.hidden, MAX_FEATURES)
 
     def first_weights(self, rng: np.random.Generator) -> Floats:
         # θ is (c, u, W and b). Random W makes the units differ; u = 0 starts v̂ at 0.

@@ -1,19 +1,20 @@
 """What a learner is given, and what it must offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from rlcore import _checks
-from rlcore.batch import Floats, Ints
+from rlcore.batch import Floats, Ints, generator
 from rlcore.labels import Labelled
-from rlcore.montecarlo.averages import ActionValues, NoActionValues, StateValues
-from rlcore.montecarlo.stream import Batch
+from rlcore.montecarlo.batches import MAX_EPISODES, Batch
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
-from rlcore.tasks.task import Outline
+from rlcore.tasks.task import Outline, check_task
+
+MAX_RUNS = 100_000
+MAX_ENTRIES = 4_000_000  # runs × states × actions
 
 
 class Briefing(Outline):
@@ -30,6 +31,7 @@ class Learner(Labelled, ABC):
     """Anything that `learn` can play: one of ours, or a subclass of `SimpleLearner`."""
 
     exploring_starts = False  # whether each episode is to start from a random state and action
+    learns_from_cut = True  # in control: whether it can use an episode that was cut short
     policy: Floats  # the runner acts by this
 
 
@@ -44,11 +46,13 @@ class SimpleLearner(Learner):
 
     @abstractmethod
     def start(self, task: Briefing, rng: np.random.Generator) -> None:
-        """Set up `self.policy` and an empty memory. γ is `task.discount`."""
+        """Set up `self.policy` and an empty memory. `task` has `n_states`, `n_actions`, `states`,
+        `actions`, `allowed`, `state(name)`, `uniform_policy()` and `discount` (γ), but no rules."""
 
     @abstractmethod
     def update(self, episode: Episode) -> None:
-        """Learn from a list of (S, A, R). It is never empty."""
+        """Learn from a list of (S_t, A_t, R_{t+1}), from t = 0 on. It is never empty. States and
+        actions are indices."""
 
 
 @dataclass(frozen=True)
@@ -63,31 +67,38 @@ class Knowledge:
     epsilon: float | None = None
 
 
-@dataclass(frozen=True)
-class Setting:
-    """What a `BatchLearner` is told. Its tables come from here, since it is the caller who knows
-    whether to keep error bars, and for which states."""
+class Plan:
+    """What one call asks for, and how far it has got. A `BatchLearner` is shown it, so it holds
+    none of the task's rules. The player checks what depends on the learner."""
 
-    task: Briefing
-    runs: int
-    episodes: int
-    done: Ints  # the episodes that each run has played so far; the runner keeps it up to date
-    rng: np.random.Generator
-    pulse: Callable[[], None]  # A long update calls it often, to let a cancel through.
-    batch: int | None
-    forced: bool  # whether the first action of an episode is given, and not the policy's
-    errors: bool
-    only: Ints | None  # the states whose V is all that is wanted
-
-    def state_values(self, alpha: float | None = None) -> StateValues:
-        n = self.task.n_states
-        states = np.arange(n) if self.only is None else self.only
-        return StateValues(self.runs, states, n, alpha, self.errors, self.forced)
-
-    def action_values(self, alpha: float | None = None) -> ActionValues:
-        if self.only is not None:
-            return NoActionValues()
-        return ActionValues(self.runs, self.task.allowed.shape, alpha, self.errors)
+    def __init__(
+        self,
+        task: Task,
+        episodes: int,
+        runs: int,
+        discount: float,
+        seed: int | None,
+        max_steps: int | None,
+        start: int | None = None,
+        action: int | None = None,
+        batch: int | None = None,
+        *,
+        scores: bool = False,  # whether to add up the returns that are earned
+        errors: bool = False,  # whether each estimate is to have a standard error
+        only: Ints | None = None,  # the states whose V is all that is wanted
+    ) -> None:
+        check_task(task)
+        self.episodes = _checks.count("episodes", episodes, MAX_EPISODES)
+        self.runs = _checks.count("runs", runs, MAX_RUNS)
+        self.task = Briefing(task, _checks.number("discount", discount, 0, 1))
+        self.total = self.episodes * self.runs
+        self.entries = self.runs * (task.allowed.size if only is None else len(only))
+        _checks.at_most("episodes × runs", self.total, MAX_EPISODES)
+        _checks.at_most("runs × states × actions", self.entries, MAX_ENTRIES)
+        self.rng = generator(seed)
+        self.max_steps, self.start, self.action, self.batch = max_steps, start, action, batch
+        self.scores, self.errors, self.only = scores, errors, only
+        self.done = np.zeros(self.runs, dtype=np.intp)  # the episodes that each run has played
 
 
 class BatchLearner(Learner):
@@ -96,7 +107,7 @@ class BatchLearner(Learner):
     predicts = True  # If so its policy never changes, and it needs whole episodes.
 
     @abstractmethod
-    def start(self, setting: Setting) -> None:
+    def start(self, plan: Plan) -> None:
         """Set up an empty memory, and `policy`: (runs, states, actions), or one for all runs."""
 
     @abstractmethod
@@ -104,6 +115,10 @@ class BatchLearner(Learner):
 
     @abstractmethod
     def knowledge(self) -> Knowledge: ...
+
+    def memory(self) -> Floats | float:
+        """For how many episodes each run remembers a return."""
+        return np.inf
 
 
 def check_learner(learner: object, name: str = "learner") -> None:

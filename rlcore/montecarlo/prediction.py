@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from rlcore import _checks
 from rlcore.batch import Floats
-from rlcore.labels import default_label, settable
-from rlcore.montecarlo.averages import check_alpha
-from rlcore.montecarlo.interface import BatchLearner, Knowledge, Setting
+from rlcore.labels import default_label
+from rlcore.montecarlo.averages import ActionValues, StateValues, check_alpha
+from rlcore.montecarlo.batches import Batch
+from rlcore.montecarlo.interface import BatchLearner, Knowledge, Plan
 from rlcore.montecarlo.policies import products_to_end
-from rlcore.montecarlo.stream import Batch
 from rlcore.tasks.task import read_policy
 
 
@@ -19,26 +19,22 @@ class Predictor(BatchLearner):
     """Follows one policy, and keeps tables V and Q that start from 0."""
 
     target: Floats
-    _family: str
 
     def __init__(self, policy: ArrayLike, alpha: float | None = None) -> None:
         self.given, self.alpha = copy.deepcopy(policy), check_alpha(alpha)
 
-    @settable
-    def family(self) -> str:
-        return self._family
-
     @default_label
     def label(self) -> str:
-        return self._family + ("" if self.alpha is None else f", α = {self.alpha:g}")
+        return str(self.family) + ("" if self.alpha is None else f", α = {self.alpha:g}")
 
-    def start(self, setting: Setting) -> None:
-        self._read_policies(setting)
-        self.discount = setting.task.discount
-        self.V, self.Q = setting.state_values(self.alpha), setting.action_values(self.alpha)
+    def start(self, plan: Plan) -> None:
+        self._read_policies(plan)
+        self.discount = plan.task.discount
+        forced = self.exploring_starts or plan.action is not None
+        self.V, self.Q = StateValues(plan, self.alpha, forced), ActionValues(plan, self.alpha)
 
-    def _read_policies(self, setting: Setting) -> None:
-        self.policy = self.target = read_policy(setting.task, self.given)
+    def _read_policies(self, plan: Plan) -> None:
+        self.policy = self.target = read_policy(plan.task, self.given)
 
     def knowledge(self) -> Knowledge:
         return Knowledge(self.policy, self.target, self.V.mean(), self.Q.mean())
@@ -49,12 +45,14 @@ class FirstVisit(Predictor):
 
     An average is kept by V ← V + (G − V) / N, where N counts its returns. With `alpha` it is
     V ← V + α (G − V) instead, from V = 0.
+
+    A value is NaN until its first visit. An episode that is cut short is an error.
     """
 
-    _family = "first-visit"
+    family = "first-visit"
 
     def update(self, episodes: Batch) -> None:
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
         # V(s) ← the average of the returns G_t that follow each episode's first visit to s
         self.V.average(episodes, G, visit="first")
@@ -67,12 +65,14 @@ class EveryVisit(Predictor):
 
     An average is kept by V ← V + (G − V) / N, where N counts its returns. With `alpha` it is
     V ← V + α (G − V) instead, from V = 0, for the steps in the order in which they were taken.
+
+    A value is NaN until its first visit. An episode that is cut short is an error.
     """
 
-    _family = "every-visit"
+    family = "every-visit"
 
     def update(self, episodes: Batch) -> None:
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
         # V(s) ← the average of the returns G_t that follow every visit to s
         self.V.average(episodes, G, visit="every")
@@ -88,10 +88,10 @@ class _Importance(Predictor):
 
     @default_label
     def label(self) -> str:
-        return self._family + (", every visit" if self.visit == "every" else "")
+        return str(self.family) + (", every visit" if self.visit == "every" else "")
 
-    def _read_policies(self, setting: Setting) -> None:
-        task = setting.task
+    def _read_policies(self, plan: Plan) -> None:
+        task = plan.task
         self.target = read_policy(task, self.given, "target")
         self.policy = self.behaviour = read_policy(task, self.acting, "behaviour")
         for state, action in np.argwhere((self.target > 0) & (self.behaviour == 0))[:1]:
@@ -105,15 +105,17 @@ class OrdinaryImportance(_Importance):
     """Ordinary importance sampling: follow `behaviour`, b, and estimate the values of `target`, π.
 
     Sums run over each episode's first visit to a state or pair, or with visit="every" over all.
+    A value is NaN until its first visit. An episode that is cut short is an error.
     """
 
-    _family = "ordinary importance sampling"
+    family = "ordinary importance sampling"
 
     def update(self, episodes: Batch) -> None:
         S, A = episodes.states, episodes.actions
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
-        # ρ_t = Π π(A_k | S_k) / b(A_k | S_k), for k from t to the episode's end
+        # ρ_t = Π π(A_k | S_k) / b(A_k | S_k), for k from t to the episode's end;
+        # next_rho is ρ_{t+1}, which is 1 at the last step
         rho, next_rho = products_to_end(episodes, self.target[S, A] / self.behaviour[S, A])
         # V(s) = Σ ρ_t G_t / n, over the n visits to s
         self.V.average(episodes, rho * G, visit=self.visit)
@@ -125,15 +127,17 @@ class WeightedImportance(_Importance):
     """Weighted importance sampling: follow `behaviour`, b, and estimate the values of `target`, π.
 
     Sums run over each episode's first visit to a state or pair, or with visit="every" over all.
+    A value is NaN until its first visit. An episode that is cut short is an error.
     """
 
-    _family = "weighted importance sampling"
+    family = "weighted importance sampling"
 
     def update(self, episodes: Batch) -> None:
         S, A = episodes.states, episodes.actions
-        # G_t = R_{t+1} + γ G_{t+1}
+        # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
         G = episodes.returns(self.discount)
-        # ρ_t = Π π(A_k | S_k) / b(A_k | S_k), for k from t to the episode's end
+        # ρ_t = Π π(A_k | S_k) / b(A_k | S_k), for k from t to the episode's end;
+        # next_rho is ρ_{t+1}, which is 1 at the last step
         rho, next_rho = products_to_end(episodes, self.target[S, A] / self.behaviour[S, A])
         # V(s) = Σ ρ_t G_t / Σ ρ_t, over the visits to s; it is unknown while Σ ρ_t = 0
         self.V.average(episodes, G, visit=self.visit, weights=rho)

@@ -1,19 +1,21 @@
-"""One call for each method. They play the learners through the runner, as `learn` does, but give
+"""One call for each method. They play the same learners as `learn` does, in the same way, but give
 what one run knows, with error bars of its own."""
 
+import warnings
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcore import _checks
+from rlcore import _checks, _progress
 from rlcore._reuse import reusable
-from rlcore.batch import Floats, Ints
+from rlcore.batch import Ints
 from rlcore.estimates import Estimate
 from rlcore.montecarlo.approximation import Gradient
-from rlcore.montecarlo.control import ExploringStarts, OnPolicy
+from rlcore.montecarlo.control import Averager, ExploringStarts, OnPolicy
 from rlcore.montecarlo.features import Differentiable
+from rlcore.montecarlo.interface import MAX_RUNS, Knowledge, Plan
+from rlcore.montecarlo.players import CONTROL_MAX_STEPS, BatchPlayer
 from rlcore.montecarlo.prediction import (
     EveryVisit,
     FirstVisit,
@@ -22,7 +24,7 @@ from rlcore.montecarlo.prediction import (
     WeightedImportance,
 )
 from rlcore.montecarlo.results import Fit, Learned, Prediction, Repetitions, Snapshot
-from rlcore.montecarlo.runner import CONTROL_MAX_STEPS, MAX_RUNS, Session
+from rlcore.montecarlo.runner import checkpoints
 from rlcore.tasks import Task
 from rlcore.tasks.task import DEFAULT_MAX_STEPS, check_task
 
@@ -52,9 +54,8 @@ def predict(
     """
     learner = _on_policy_predictor(policy, visit, alpha)
     learner.exploring_starts = _checks.flag("exploring_starts", exploring_starts)
-    return _predicted(
-        Session(task, learner, episodes, 1, discount, seed, start, max_steps=max_steps, errors=True)
-    )
+    plan = Plan(task, episodes, 1, discount, seed, max_steps, start, errors=True)
+    return _predicted(task, learner, plan)
 
 
 @reusable
@@ -75,9 +76,8 @@ def off_policy(
     importance sampling. Where ratios vary wildly, the errors are themselves unreliable, and mostly
     too small."""
     learner = _off_policy_predictor(target, behaviour, visit, weighted)
-    return _predicted(
-        Session(task, learner, episodes, 1, discount, seed, start, max_steps=max_steps, errors=True)
-    )
+    plan = Plan(task, episodes, 1, discount, seed, max_steps, start, errors=True)
+    return _predicted(task, learner, plan)
 
 
 def _on_policy_predictor(policy: ArrayLike, visit: str, alpha: float | None) -> Predictor:
@@ -92,18 +92,30 @@ def _off_policy_predictor(
     return kind(target, behaviour, visit)
 
 
-def _predicted(session: Session) -> Prediction:
-    session.marks = session.marks[-1:]
-    session.play()
-    player: Any = session.player
-    V, Q = player.learner.V, player.learner.Q
-    v, q = (
-        [table.shaped(column)[0].copy() for column in (sums.mean(), sums.sem(), sums.visits)]
-        for table, sums in [(V, V.averages), (Q, Q.averages)]
-    )
-    start_value = Estimate(V.start.mean().item(), V.start.sem().item())
+def _play(player: BatchPlayer, marks: list[int]) -> list[Knowledge]:
+    """What the learner knows after each of these numbers of episodes."""
+    notes = []
+    with _progress.progress(player.plan.total, "episode") as report:
+        for goal in marks:
+            player.play_until(goal, report)
+            notes.append(player.knowledge())
+    return notes
+
+
+def _predicted(task: Task, learner: Predictor, plan: Plan) -> Prediction:
+    player = BatchPlayer(task, learner, plan)
+    _play(player, [plan.episodes])
+    V, Q = learner.V, learner.Q
     return Prediction(
-        v[0], v[1], v[2], q[0], q[1], q[2], start_value, session.episodes, int(player.steps[0])
+        v=V.mean()[0].copy(),
+        sem=V.sem()[0].copy(),
+        visits=V.visits[0].copy(),
+        q=Q.mean()[0].copy(),
+        q_sem=Q.sem()[0].copy(),
+        q_visits=Q.visits[0].copy(),
+        start_value=Estimate(V.start.mean().item(), V.start.sem().item()),
+        episodes=plan.episodes,
+        steps=player.steps.item(),
     )
 
 
@@ -136,14 +148,10 @@ def repeat(
         learner = _off_policy_predictor(policy, behaviour, visit, weighted)
     runs, only = _checks.count("repetitions", repetitions, MAX_RUNS), _checked_states(task, states)
     _checks.at_most("repetitions × states", runs * len(only), MAX_RECORD // REPEAT_CHECKPOINTS)
-    session = Session(
-        task, learner, episodes, runs, discount, seed, start, max_steps=max_steps, only=only
-    )
-    marks = np.geomspace(1, session.episodes, REPEAT_CHECKPOINTS).round().astype(np.intp)
-    session.marks = np.unique(marks)
-    record: list[Floats | None] = []
-    session.play(lambda point: record.append(session.player.knowledge().v))
-    return Repetitions(session.marks, np.array(record[1:]), only, session.episodes)
+    plan = Plan(task, episodes, runs, discount, seed, max_steps, start, only=only)
+    marks = np.unique(np.geomspace(1, plan.episodes, REPEAT_CHECKPOINTS).round().astype(np.intp))
+    notes = _play(BatchPlayer(task, learner, plan), marks.tolist())
+    return Repetitions(marks, np.array([now.v for now in notes]), only, plan.episodes)
 
 
 def _checked_states(task: Task, states: Iterable[int] | None) -> Ints:
@@ -175,11 +183,11 @@ def gradient(
     sums as many as is safe, and learns as well in far less time.
     """
     learner = Gradient(policy, features, alpha)
-    session = Session(task, learner, episodes, 1, discount, seed, batch=batch, max_steps=max_steps)
-    player: Any = session.player
-    history: list[tuple[int, Floats]] = []
-    session.play(lambda point: history.append((session.tally.played, player.knowledge().v[0])))
-    return Fit(history[-1][1].copy(), player.learner.weights[0], history, session.episodes)
+    plan = Plan(task, episodes, 1, discount, seed, max_steps, batch=batch)
+    player = BatchPlayer(task, learner, plan)
+    marks = checkpoints(player).tolist()
+    v = np.array([now.v for now in _play(player, marks)])[:, 0]
+    return Fit(v[-1].copy(), learner.weights[0], list(zip(marks, v, strict=True)), plan.episodes)
 
 
 @reusable
@@ -199,11 +207,8 @@ def exploring_starts(
     The policy improves after every `batch` episodes. 1 is the textbook's algorithm; the default
     grows with the episodes played, and learns as well in far less time.
     """
-    learner = ExploringStarts(policy, alpha)
-    session = Session(task, learner, episodes, 1, discount, seed, batch=batch, max_steps=max_steps)
-    history: list[Snapshot] = []
-    session.play(lambda point: history.append(_snapshot(session)))
-    return _learned(session, history)
+    plan = Plan(task, episodes, 1, discount, seed, max_steps, batch=batch)
+    return _learned(task, ExploringStarts(policy, alpha), plan)
 
 
 @reusable
@@ -222,22 +227,18 @@ def on_policy(
 ) -> Learned:
     """On-policy first-visit control with ε-greedy policies. With `final_epsilon`, ε decays to it by
     the same factor in every episode. The other options are those of `exploring_starts`."""
-    learner = OnPolicy(epsilon, final_epsilon, alpha, policy)
-    session = Session(task, learner, episodes, 1, discount, seed, batch=batch, max_steps=max_steps)
-    history: list[Snapshot] = []
-    session.play(lambda point: history.append(_snapshot(session)))
-    return _learned(session, history)
+    plan = Plan(task, episodes, 1, discount, seed, max_steps, batch=batch)
+    return _learned(task, OnPolicy(epsilon, final_epsilon, alpha, policy), plan)
 
 
-def _snapshot(session: Session) -> Snapshot:
-    now: Any = session.player.knowledge()
-    return Snapshot(
-        session.tally.played, now.epsilon or 0, now.policy[0].copy(), now.greedy[0].copy()
-    )
-
-
-def _learned(session: Session, history: list[Snapshot]) -> Learned:
-    player: Any = session.player
-    Q, now = player.learner.Q, history[-1]
-    q, visits, unfinished = Q.mean()[0].copy(), Q.visits[0].copy(), session.tally.unfinished
-    return Learned(q, visits, now.policy, now.greedy, unfinished, history, session.episodes)
+def _learned(task: Task, learner: Averager, plan: Plan) -> Learned:
+    player = BatchPlayer(task, learner, plan)
+    marks = checkpoints(player).tolist()
+    history = [
+        Snapshot(played, now.epsilon or 0, now.policy[0].copy(), np.asarray(now.greedy)[0].copy())
+        for played, now in zip(marks, _play(player, marks), strict=True)
+    ]
+    if player.unfinished:
+        warnings.warn(player.cut_short(), stacklevel=4)  # past the public call and @reusable
+    q, visits, last = learner.Q.mean()[0].copy(), learner.Q.visits[0].copy(), history[-1]
+    return Learned(q, visits, last.policy, last.greedy, player.unfinished, history, plan.episodes)

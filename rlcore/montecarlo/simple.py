@@ -3,10 +3,11 @@
 import inspect
 import linecache
 import sys
-import time
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -15,122 +16,113 @@ import numpy as np
 from rlcore import _checks, _progress
 from rlcore.batch import Floats, generator
 from rlcore.labels import working_copy
-from rlcore.montecarlo.interface import Briefing, Knowledge, SimpleLearner
-from rlcore.montecarlo.stream import Source, Tally, room
+from rlcore.montecarlo.batches import Source, room
+from rlcore.montecarlo.interface import Briefing, Knowledge, Plan, SimpleLearner
+from rlcore.montecarlo.players import Player
+from rlcore.tasks import Task
 from rlcore.tasks.task import read_policy
 
-MAX_RUNS = 10_000
+MAX_SIMPLE_RUNS = 10_000
 AHEAD = 20_000  # episodes sampled ahead, for all runs together
-SLICE = 0.005  # seconds between reports of progress
 
 
 class Slip(Exception):
     """The learner's policy or estimates are not what they must be."""
 
 
-class SimplePlayer:
-    """All runs of a `SimpleLearner`."""
+class SimplePlayer(Player):
+    """Plays copies of a `SimpleLearner`, one for each run."""
 
-    learns_from_cut = True
+    def __init__(self, task: Task, learner: SimpleLearner, plan: Plan) -> None:
+        if plan.batch not in (None, 1):
+            raise ValueError(f"batch must be 1 or None for a SimpleLearner, not {plan.batch!r}")
+        _checks.at_most("runs, for a SimpleLearner,", plan.runs, MAX_SIMPLE_RUNS)
+        seeds = plan.rng.integers(2**63, size=plan.runs).tolist()
+        self.runs = [_Run(learner, plan, seed) for seed in seeds]
+        for run in self.runs:
+            with self._naming_slips(run):
+                run.start()
+        started = self.runs[0].learner
+        super().__init__(task, started, plan, _has(started, "V") and not _has(started, "Q"))
+        self.turns = [run.turns(self.source) for run in self.runs]
 
-    def __init__(
-        self, learner: SimpleLearner, briefing: Briefing, runs: int, rng: np.random.Generator
-    ) -> None:
-        _checks.at_most("runs, for a SimpleLearner,", runs, MAX_RUNS)
-        self.learner, self.briefing, self.ahead = learner, briefing, max(1, AHEAD // runs)
-        self.seeds: list[int] = rng.integers(2**63, size=runs).tolist()
-        self.source: Source | None = None
-        self.runs = [_Run(learner, briefing, seed) for seed in self.seeds]
+    def play_until(self, goal: int, report: Callable[[int], None]) -> None:
+        played = sum(run.played for run in self.runs)
         for number, run in enumerate(self.runs):
-            self._named(number, run.start)
-        self.predicts = _has(self.runs[0].learner, "V") and not _has(self.runs[0].learner, "Q")
-
-    def connect(self, source: Source, tally: Tally) -> None:
-        self.source, self.tally = source, tally
-        self.turns = [run.turns(source, self.ahead) for run in self.runs]
-
-    def advance(self, goal: int) -> None:
-        due = time.monotonic() + SLICE
-        for number in (self.tally.done < goal).nonzero()[0].tolist():
-            self._named(number, partial(self._play, number, goal, due))
-            if time.monotonic() > due:
-                break
-
-    def _play(self, number: int, goal: int, due: float) -> None:
-        tally, count, scored, earned = self.tally, 0, 0, 0.0
-        for _ in range(goal - tally.done[number]):
-            G, cut = next(self.turns[number])
-            count, tally.unfinished = count + 1, tally.unfinished + cut
-            if G is not None:
-                scored, earned = scored + 1, earned + G
-            if time.monotonic() > due:
-                break
-        tally.done[number] += count
-        tally.scored[number] += scored
-        tally.earned[number] += earned
+            with self._naming_slips(run):
+                while run.played < goal:
+                    G, cut = next(self.turns[number])
+                    self.unfinished += cut
+                    if G is not None:
+                        self.scored[number] += 1
+                        self.earned[number] += G
+                    played += 1
+                    report(played)
 
     def knowledge(self) -> Knowledge:
-        each = [self._named(number, run.read) for number, run in enumerate(self.runs)]
+        each = []
+        for run in self.runs:
+            with self._naming_slips(run):
+                each.append(run.read())
         policies, vs, qs = zip(*each, strict=True)
         return Knowledge(np.array(policies), v=_stacked(vs), q=_stacked(qs))
 
-    def _named(self, number: int, work: Callable[[], Any]) -> Any:
-        """Do some of a run's work. If it fails, play the run again under watch, to find the first
-        slip and its line. That is slow, so it is not how runs are played in the first place."""
+    @contextmanager
+    def _naming_slips(self, run: "_Run") -> Iterator[None]:
+        """After a slip the run is played twice more: to find the episode of its first slip, and
+        then the line. That is slow, so it is not how runs are played in the first place."""
         try:
-            return work()
+            yield
         except Slip as slip:
-            found = self._replay(number) or str(slip)
+            checked, _ = self._replay(run, watch=None)
+            _, found = self._replay(run, watch=checked.played)
+            raise ValueError(found or str(slip)) from None
         except Exception as error:
-            if (run := self.runs[number]).inside:
+            if run.inside:
                 error.add_note(f"It came from {run.moment()}{_raising_line(run.learner, error)}")
             raise
-        raise ValueError(found)
 
-    def _replay(self, number: int) -> str | None:
-        played = self.runs[number].played
-
-        def again(watch: int | None) -> tuple[_Run, str | None]:
-            run = _Run(self.learner, self.briefing, self.seeds[number], watch)
-            try:
-                run.start()
-                turns = run.turns(self.source, self.ahead) if self.source else iter(())
-                with _progress.progress(played, "episode") as report:
-                    for done, _ in zip(range(played), turns, strict=False):
-                        run.read()
-                        report(done)
-            except Slip as slip:
-                return run, str(slip)
-            return run, None
-
-        run, slip = again(None)
-        return slip and again(run.played)[1]
+    def _replay(self, run: "_Run", watch: int | None) -> "tuple[_Run, str | None]":
+        """The same run, checked after every episode, as far as its first slip."""
+        again = _Run(run.given, run.plan, run.seed, watch)
+        try:
+            again.start()
+            if run.played:
+                with _progress.progress(run.played, "episode") as report:
+                    for _ in islice(again.turns(self.source), run.played):
+                        again.read()
+                        report(again.played)
+        except Slip as slip:
+            return again, str(slip)
+        return again, None
 
 
 class _Run:
     """One copy of the learner. With `watch`, its call for that episode is traced; 0 is `start`."""
 
     def __init__(
-        self, learner: SimpleLearner, briefing: Briefing, seed: int, watch: int | None = None
+        self, learner: SimpleLearner, plan: Plan, seed: int, watch: int | None = None
     ) -> None:
-        self.learner, self.briefing, self.watch = working_copy(learner), briefing, watch
+        self.given, self.plan, self.seed, self.watch = learner, plan, seed, watch
+        self.learner = working_copy(learner)
         self.rng, self.played, self.inside, self.line = generator(seed), 0, False, ""
 
     def start(self) -> None:
-        self._call(self.learner.start, self.briefing, self.rng.spawn(1)[0])
+        self._call(self.learner.start, self.plan.task, self.rng.spawn(1)[0])
         self.read()
 
-    def turns(self, source: Source, ahead: int) -> Iterator[tuple[float | None, bool]]:
+    def turns(self, source: Source) -> Iterator[tuple[float | None, bool]]:
         """Learns from one episode for each turn, and gives its return and whether it was cut.
 
         While the policy stands still, episodes are sampled ahead. Those that are left when it moves
         are thrown away unseen, so each episode follows the policy of its moment.
         """
-        learner, discount, streak, steps = self.learner, self.briefing.discount, 0, 0
+        learner, discount, streak, steps = self.learner, self.plan.task.discount, 0, 0
         policy, stamp = self._policy(), _stamp(learner.policy)
+        ahead = max(1, AHEAD // self.plan.runs)
         while True:
             count = min(1 + streak, ahead, room(streak, steps) if streak > 12 else ahead)
-            batch = source.play(policy, np.array([count if source.in_order else 1]), self.rng)
+            batch = source.play(policy, np.array([1 if source.drops else count]), self.rng)
             if batch.unfinished:
                 self.played += 1
                 yield None, True
@@ -166,19 +158,19 @@ class _Run:
 
     def _policy(self) -> Floats:
         try:
-            return _policy(self.learner, self.briefing)
+            return _policy(self.learner, self.plan.task)
         except (TypeError, ValueError) as error:
             raise self._slip(error) from None
 
     def read(self) -> tuple[Floats, Floats | None, Floats | None]:
         try:
-            return _read(self.learner, self.briefing)
+            return _read(self.learner, self.plan.task)
         except (TypeError, ValueError) as error:
             raise self._slip(error) from None
 
     def _fault(self) -> str | None:
         try:
-            _read(self.learner, self.briefing)
+            _read(self.learner, self.plan.task)
         except Exception as error:  # Half-way through a call, anything may be missing.
             return str(error)
         return None
@@ -225,6 +217,11 @@ def _estimate(learner: SimpleLearner, name: str, used: Any, axes: str) -> Floats
     if array.shape != used.shape:
         raise ValueError(
             f"self.{name} must have the shape {axes} = {used.shape}, not {array.shape}"
+        )
+    if isinstance(given, np.ndarray) and given.dtype.kind in "iub":
+        raise TypeError(
+            f"self.{name} must hold floats, as np.zeros(…) or np.full(…, 5.0) does, not "
+            f"{given.dtype}, which would cut each update down to a whole number"
         )
     for place in np.argwhere(used & ~np.isfinite(array))[:1]:
         raise ValueError(

@@ -4,7 +4,7 @@ import pytest
 from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
-from rlcore.montecarlo import runner
+from rlcore.montecarlo import players
 from rlcore.tasks import Blackjack, Grid, RandomWalk, RiskyGrid, TabularTask, Treatment, sampling
 from tests.support import assert_frequencies, assert_near, over_seeds, recorded
 from tests.test_exact import waiting
@@ -110,7 +110,7 @@ def test_the_default_batch_earns_within_3_percent_of_batch_1(learner, runs, monk
 
     single = earned(1)
     assert_equivalent(earned(None), single, 0.03 * abs(single.mean))
-    monkeypatch.setattr(runner, "SHARE", 1.0)  # A batch that is too large would be noticed.
+    monkeypatch.setattr(players, "SHARE", 1.0)  # A batch that is too large would be noticed.
     with pytest.raises(AssertionError):
         assert_equivalent(earned(None), single, 0.03 * abs(single.mean))
 

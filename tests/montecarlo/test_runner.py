@@ -209,6 +209,12 @@ class Dictionary(Control):
         super().start(task, rng)
 
 
+class Whole(Control):
+    def start(self, task, rng):
+        super().start(task, rng)
+        self.Q = np.full((6, 2), 5)
+
+
 class NoPolicy(Control):
     def start(self, task, rng):
         self.Q = np.zeros((6, 2))
@@ -222,6 +228,7 @@ class NoPolicy(Control):
         (Flat, "(states, actions) = (6, 2), not (12,)", "self.Q = np.zeros(12)"),
         (Actions, "(6, 2), not (6,)", "self.policy = self.Q.argmax(axis=1)"),
         (Dictionary, "self.V must be an array", "self.V = {}"),
+        (Whole, "self.Q must hold floats", "self.Q = np.full((6, 2), 5)"),
         (NoPolicy, "self.policy must be set", "NoPolicy.start(), which begins at line"),
     ],
 )
@@ -313,7 +320,9 @@ def test_a_long_call_can_be_cancelled(label):
     with pytest.raises(KeyboardInterrupt):
         mc.learn(TASK, EVERY[label], episodes=10**8, batch=1)
     _progress.WATCHER.reset(token)
-    assert shares == sorted(shares)
+    news = [share for share in shares if share is not None]
+    assert news
+    assert news == sorted(news)
 
 
 @pytest.mark.parametrize(

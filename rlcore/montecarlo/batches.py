@@ -1,6 +1,6 @@
 """Episodes arrive in batches of a bounded size, so memory does not grow with their number."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -51,6 +51,11 @@ class Batch(Episodes):
         return np.arange(len(self.counts)).repeat(self.run_steps)
 
     @property
+    def cut_short(self) -> int:
+        """How many episodes were, whether they are kept or left out."""
+        return self.unfinished + (0 if self.cut is None else int(self.cut.sum()))
+
+    @property
     def last_steps_of_whole(self) -> Ints:
         """The last step of each episode that was not cut short."""
         return self.last_steps if self.cut is None else self.last_steps[~self.cut[self.lengths > 0]]
@@ -69,10 +74,8 @@ class Batch(Episodes):
         counts = np.array([len(lengths)])
         return Batch(None, *columns, lengths, opening, counts=counts, repeats=self.repeats)
 
-    def firsts(self, keys: Ints, width: int) -> Ints | slice:
+    def firsts(self, keys: Ints, width: int) -> Ints:
         """The steps at which a key, from 0 to width − 1, comes first in its episode, in order."""
-        if not self.repeats:
-            return slice(None)
         codes = self.episode * width + keys
         if len(self) * width > MAX_SCRATCH:
             return np.sort(np.unique(codes, return_index=True)[1])
@@ -108,7 +111,7 @@ class Source:
         self.max_steps = _checks.count("max_steps", self.max_steps, STEP_LIMIT)
         self.exploring_starts = _checks.flag("exploring_starts", self.exploring_starts)
         # A user's own `play` leaves cut episodes out, and does not say where they stood.
-        self.in_order = not self.keep_cut or plays_runs(self.task)
+        self.drops = self.keep_cut and not plays_runs(self.task)
         self.pairs = self.task.allowed.nonzero()
         if self.start is not None:
             names = "start", "action"
@@ -130,7 +133,7 @@ class Source:
             None, *columns, played.unfinished, played.cut, counts=got, repeats=self.task.repeats
         )
 
-    def stream(self, policy: Floats, episodes: int, rng: np.random.Generator) -> Iterator[Batch]:
+    def batches(self, policy: Floats, episodes: int, rng: np.random.Generator) -> Iterator[Batch]:
         """One run of a fixed policy. With the same seed, every caller sees the same episodes."""
         played = steps = 0
         while played < episodes:
@@ -149,41 +152,10 @@ class Source:
         return np.full(count, self.start), chosen
 
 
-class Tally:
-    """How far each run has got."""
-
-    def __init__(self, runs: int) -> None:
-        self.done = np.zeros(runs, dtype=np.intp)  # episodes
-        self.scored = np.zeros(runs, dtype=np.intp)  # those whose return is known
-        self.earned = np.zeros(runs)  # the sum of those returns
-        self.scoring = False  # whether anyone wants those two
-        self.unfinished = 0
-        self.report: Callable[[int], None] = lambda played: None
-
-    @property
-    def played(self) -> int:
-        return int(self.done.sum())
-
-    def pulse(self) -> None:
-        """Reports progress, which lets a cancel through."""
-        self.report(self.played)
-
-
 def room(played: Any, steps: Any) -> Any:
     """How many episodes fit in a batch, to judge by those played. It starts small, while their
     lengths are unknown."""
     return np.minimum(BATCH_STEPS * played // (steps + BATCH_STEPS // 7) + 1, BATCH_EPISODES)
-
-
-def checkpoints(episodes: int, batch: int = 1) -> Ints:
-    """Where to pause and take notes: often at first, then evenly, and never inside a batch."""
-    marks = [0]
-    while marks[-1] < episodes:
-        gap = max(1, min(0.7 * marks[-1], episodes / 16))
-        marks.append(min(episodes, marks[-1] + batch * int(np.ceil(gap / batch))))
-    if len(marks) > 2 and 4 * (marks[-1] - marks[-2]) < marks[-2] - marks[-3]:
-        del marks[-2]  # A sliver at the end would make a noisy last point.
-    return np.array(marks[1:])
 
 
 @reusable
@@ -208,7 +180,7 @@ def sample(
     total = _checks.count("episodes", episodes, MAX_KEPT_STEPS)
     batches, played, steps = [], 0, 0
     with _progress.progress(total, "episode") as report:
-        for batch in source.stream(followed, total, rng):
+        for batch in source.batches(followed, total, rng):
             batches.append(batch)
             played, steps = played + len(batch), steps + len(batch.states)
             if played >= 50:
