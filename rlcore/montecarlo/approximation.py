@@ -16,8 +16,9 @@ from rlcore.montecarlo.interface import BatchLearner, Knowledge, Plan
 from rlcore.tasks.task import read_policy
 
 # Steps are summed into one update only while α Σ‖∇v̂‖² stays below this. Such a sum cannot
-# overshoot, so it is stable wherever single steps are.
-GENTLE = 0.5
+# overshoot, so it is stable wherever single steps are, and a net's gradients have little time to
+# go stale.
+GENTLE = 0.25
 MAX_STRETCH = 1_000_000
 MAX_WEIGHTS = 50_000_000
 
@@ -96,7 +97,7 @@ class Gradient(_Descent):
     `features` is an array with a row x(s) for each state, for v̂ = θᵀx(s) from θ = 0; or a
     `Differentiable`, which brings its own v̂, ∇v̂ and first θ. Every step of an episode makes an
     update, in order. For speed, the updates of a stretch of steps are summed, while
-    α Σ‖∇v̂‖² < 0.5; with `learn(…, batch=1)`, a stretch is one step.
+    α Σ‖∇v̂‖² < 0.25; with `learn(…, batch=1)`, a stretch is one step.
     """
 
     family = "gradient Monte Carlo"

@@ -48,17 +48,16 @@ def test_figure_9_1():
 
 
 @pytest.mark.parametrize(
-    ("features", "alpha", "seeds", "margin"),
+    ("features", "alpha", "seeds"),
     [
-        (mc.aggregation(SMALL, 5), 1e-3, 12, 0.05),
-        pytest.param(mc.fourier(SMALL, 5), 3e-4, 12, 0.05, marks=pytest.mark.full),
-        pytest.param(mc.fourier(SMALL, 20), 0.08, 12, 0.05, marks=pytest.mark.full),
-        # A net's gradients go stale within a stretch, which early on costs about 3%.
-        pytest.param(NET, 1e-3, 30, 0.1, marks=pytest.mark.full),
+        (mc.aggregation(SMALL, 5), 1e-3, 12),
+        pytest.param(mc.fourier(SMALL, 5), 3e-4, 12, marks=pytest.mark.full),
+        pytest.param(mc.fourier(SMALL, 20), 0.08, 12, marks=pytest.mark.full),
+        pytest.param(NET, 1e-3, 30, marks=pytest.mark.full),
     ],
     ids=["groups", "waves", "waves near the limit", "net"],
 )
-def test_the_default_batch_ends_with_the_error_of_batch_1(features, alpha, seeds, margin):
+def test_the_default_batch_ends_within_5_percent_of_the_error_of_batch_1(features, alpha, seeds):
     def errors(batch):
         options = {"alpha": alpha, "episodes": 200, "batch": batch}
         policy = SMALL.uniform_policy()
@@ -67,7 +66,7 @@ def test_the_default_batch_ends_with_the_error_of_batch_1(features, alpha, seeds
 
     single = errors(1)
     gap = Estimate.of(errors(None) - single)  # A seed gives both the same episodes.
-    assert abs(gap.mean) + 2 * gap.sem < margin * single.mean()
+    assert abs(gap.mean) + 2 * gap.sem < 0.05 * single.mean()
 
 
 def test_each_run_has_weights_of_its_own():
