@@ -226,7 +226,7 @@ class StateValues(Table):
             whole = None
             if weights is not None:
                 whole = np.ones(len(episodes))
-                whole[episodes.lengths > 0] = weights[episodes.first_steps]
+                whole[episodes.begun] = weights[episodes.first_steps]
             self.start.add(np.zeros(len(episodes), np.intp), episodes.totals(returns), None, whole)
         keys = columns + episodes.run * self.width if self.runs > 1 else columns
         self._add(episodes, keys, columns, returns, visit, weights)

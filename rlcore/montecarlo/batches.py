@@ -58,7 +58,7 @@ class Batch(Episodes):
     @property
     def last_steps_of_whole(self) -> Ints:
         """The last step of each episode that was not cut short."""
-        return self.last_steps if self.cut is None else self.last_steps[~self.cut[self.lengths > 0]]
+        return self.last_steps if self.cut is None else self.last_steps[~self.cut[self.begun]]
 
     def split(self, count: int) -> "tuple[Batch, Batch | None]":
         """The first so many episodes of a single run's whole ones, and any that are left."""

@@ -52,13 +52,18 @@ class Episodes:
         return np.cumsum(self.lengths)
 
     @cached_property
+    def begun(self) -> Flags | slice:
+        """An index of the episodes that have a step. Most often all do, and a slice is free."""
+        return slice(None) if self.lengths.min(initial=1) else self.lengths > 0
+
+    @cached_property
     def first_steps(self) -> Ints:
-        """Of the episodes that have any."""
-        return (self.ends - self.lengths)[self.lengths > 0]
+        """Of the episodes that have begun."""
+        return (self.ends - self.lengths)[self.begun]
 
     @cached_property
     def last_steps(self) -> Ints:
-        return self.ends[self.lengths > 0] - 1
+        return self.ends[self.begun] - 1
 
     @cached_property
     def episode(self) -> Ints:
@@ -73,9 +78,9 @@ class Episodes:
         """G_t = R_{t+1} + γ G_{t+1}, at each step."""
         discount = _checks.number("discount", discount, 0, 1)
         last = self.rewards.take(self.last_steps)
-        if discount == 1 and np.count_nonzero(last) == np.count_nonzero(self.rewards):
+        if discount == 1 and np.count_nonzero(last != 0) == np.count_nonzero(self.rewards != 0):
             # Only the last step pays, as in blackjack.
-            return last.repeat(self.lengths[self.lengths > 0])
+            return last.repeat(self.lengths[self.begun])
         returns = self.rewards.copy()
         for steps, reach in self._doubling():
             returns[steps] += discount**reach * returns[steps + reach]
@@ -101,7 +106,7 @@ class Episodes:
     def totals(self, per_step: Floats) -> Floats:
         """Each episode's whole return, given `returns()`."""
         totals = self.opening.copy()
-        totals[self.lengths > 0] += per_step.take(self.first_steps)
+        totals[self.begun] += per_step.take(self.first_steps)
         return totals
 
     def table(self, discount: float = 1.0, *, names: bool = True) -> pd.DataFrame:
