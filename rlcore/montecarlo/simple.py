@@ -1,5 +1,6 @@
 """Plays a `SimpleLearner`, one episode at a time, and names its slips."""
 
+import copy
 import inspect
 import linecache
 import sys
@@ -104,7 +105,7 @@ class _Run:
         self, learner: SimpleLearner, plan: Plan, seed: int, watch: int | None = None
     ) -> None:
         self.given, self.plan, self.seed, self.watch = learner, plan, seed, watch
-        self.learner = working_copy(learner)
+        self.learner = _own_copy(learner)
         self.rng, self.played, self.inside, self.line = generator(seed), 0, False, ""
 
     def start(self) -> None:
@@ -176,8 +177,24 @@ class _Run:
         return None
 
 
+def _own_classes(learner: SimpleLearner) -> list[type]:
+    return [kind for kind in type(learner).__mro__ if kind not in SimpleLearner.__mro__]
+
+
+def _own_copy(learner: SimpleLearner) -> SimpleLearner:
+    """Tables that are written in the class are copied too, or else all runs would share them."""
+    own = working_copy(learner)
+    for name in {name for kind in _own_classes(learner) for name in vars(kind)} - set(vars(own)):
+        table = inspect.getattr_static(own, name)
+        if isinstance(table, np.ndarray | list | dict | set) and not name.startswith("__"):
+            vars(own)[name] = copy.deepcopy(table)
+    return own
+
+
 def _has(learner: SimpleLearner, name: str) -> bool:
-    return getattr(learner, name, None) is not None
+    # An AttributeError from inside a property is the learner's own, and must not pass for "none".
+    exists = name in vars(learner) or hasattr(type(learner), name)
+    return exists and getattr(learner, name) is not None
 
 
 def _stamp(policy: Any) -> tuple[Any, ...] | None:
@@ -201,6 +218,9 @@ def _read(learner: SimpleLearner, task: Briefing) -> tuple[Floats, Floats | None
     """Copies of its policy, V and Q. A NaN in an estimate is the likelier cause, so comes first."""
     v = _estimate(learner, "V", np.ones(task.n_states, dtype=bool), "(states,)")
     q = _estimate(learner, "Q", task.allowed, "(states, actions)")
+    for name, shape in ("v", (task.n_states,)), ("q", task.allowed.shape):
+        if v is None and q is None and getattr(vars(learner).get(name), "shape", None) == shape:
+            raise TypeError(f"self.{name} must be called self.{name.upper()}, to be found")
     return _policy(learner, task), v, q
 
 
@@ -233,7 +253,7 @@ def _estimate(learner: SimpleLearner, name: str, used: Any, axes: str) -> Floats
 
 def _own_files(learner: SimpleLearner) -> set[str]:
     """Where its methods were written: in a notebook, each cell is a file."""
-    kinds = [kind for kind in type(learner).__mro__ if kind not in SimpleLearner.__mro__]
+    kinds = _own_classes(learner)
     members = [inspect.unwrap(member) for kind in kinds for member in vars(kind).values()]
     return {member.__code__.co_filename for member in members if inspect.isfunction(member)}
 

@@ -215,6 +215,12 @@ class Whole(Control):
         self.Q = np.full((6, 2), 5)
 
 
+class LowerCase(Control):
+    def start(self, task, rng):
+        self.policy = task.uniform_policy()
+        self.q = np.zeros((6, 2))
+
+
 class NoPolicy(Control):
     def start(self, task, rng):
         self.Q = np.zeros((6, 2))
@@ -229,6 +235,7 @@ class NoPolicy(Control):
         (Actions, "(6, 2), not (6,)", "self.policy = self.Q.argmax(axis=1)"),
         (Dictionary, "self.V must be an array", "self.V = {}"),
         (Whole, "self.Q must hold floats", "self.Q = np.full((6, 2), 5)"),
+        (LowerCase, "self.q must be called self.Q", "self.q = np.zeros((6, 2))"),
         (NoPolicy, "self.policy must be set", "NoPolicy.start(), which begins at line"),
     ],
 )
@@ -246,6 +253,31 @@ def test_an_exception_keeps_its_kind_and_gains_its_line():
 
     with pytest.raises(IndexError, match=r"Clumsy.update\(\), in episode 1, by line \d+: self.Q"):
         mc.learn(TASK, Clumsy(), episodes=10)
+
+
+def test_a_slip_inside_a_property_is_not_taken_for_a_missing_policy():
+    class Derived(Control):
+        policy = property(lambda self: mc.improve(self.Q, epsilon=self.eps))
+
+        def start(self, task, rng):
+            self.Q = np.zeros((6, 2))
+
+    with pytest.raises(AttributeError, match="'eps'"):
+        mc.learn(TASK, Derived(), episodes=10)
+
+
+def test_runs_do_not_share_a_table_that_is_written_in_the_class():
+    class Counter(mc.SimpleLearner):
+        policy, V = FAIR, np.zeros(6)
+
+        def start(self, task, rng):
+            pass
+
+        def update(self, episode):
+            self.V[0] += 1
+
+    assert mc.learn(TASK, Counter(), episodes=10, runs=3).v[:, 0].tolist() == [10, 10, 10]
+    assert not Counter.V.any()
 
 
 class Wrapped(Task):
