@@ -69,7 +69,8 @@ class _ActionValues(Agent):
 class EpsilonGreedy(_ActionValues):
     """Greedy, but with probability `epsilon` it pulls an arm at random.
 
-    `alpha` is a constant step size, or None for sample averages; `initial` is Q₁.
+    It learns by Q(A) ← Q(A) + [R − Q(A)] / N(A), where N counts the arm's pulls; or with `alpha`,
+    by Q(A) ← Q(A) + α [R − Q(A)]. Q starts from `initial`.
     """
 
     epsilon: float = 0.1
@@ -81,6 +82,7 @@ class EpsilonGreedy(_ActionValues):
         super().__post_init__()
 
     def choose(self) -> Ints:
+        # A = argmax Q(a), with ties broken at random; but with probability ε, any of the k arms
         return epsilon_greedy(self.values, self.epsilon, self.rng)
 
     @settable
@@ -96,7 +98,11 @@ class EpsilonGreedy(_ActionValues):
 
 @dataclass
 class UCB(_ActionValues):
-    """Upper confidence bounds: the best estimate, after a bonus of `c` times its uncertainty."""
+    """Upper confidence bounds: the best estimate, after a bonus of `c` times its uncertainty.
+
+    It learns by Q(A) ← Q(A) + [R − Q(A)] / N(A), where N counts the arm's pulls; or with `alpha`,
+    by Q(A) ← Q(A) + α [R − Q(A)]. Q starts from 0, and ties are broken at random.
+    """
 
     c: float = 2.0
     alpha: float | None = None
@@ -125,7 +131,11 @@ class UCB(_ActionValues):
 
 @dataclass
 class Softmax(_ActionValues):
-    """Boltzmann exploration: better estimates are pulled more often, the more so when cold."""
+    """Boltzmann exploration: better estimates are pulled more often, the more so when cold.
+
+    It learns by Q(A) ← Q(A) + [R − Q(A)] / N(A), where N counts the arm's pulls; or with `alpha`,
+    by Q(A) ← Q(A) + α [R − Q(A)]. Q starts from `initial`.
+    """
 
     temperature: float = 0.2
     alpha: float | None = None

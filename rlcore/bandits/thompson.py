@@ -96,6 +96,7 @@ class GaussianThompson(Agent):
         n, error = pick(self.counts, actions), rewards - pick(self.values, actions)
         add(self.values, actions, error / n)
         if self.noise is None:
+            # scale ← scale + (n − 1) / n · (R − m)² / 2, with m as it was before
             add(self.scales, actions, (n - 1) / n * error**2 / 2)
 
     @settable

@@ -81,7 +81,11 @@ class RidgeAgent(LinearAgent):
 
 @dataclass
 class LinearEpsilonGreedy(RidgeAgent):
-    """ε-greedy on linear estimates."""
+    """Pulls the arm with the highest w_aᵀx, but with probability `epsilon` any arm at random.
+
+    x is the context, and λ is `ridge`. Over the steps on which arm a was pulled, it learns
+    A_a = λI + Σ x xᵀ and w_a = A_a⁻¹ Σ R x; so w_a starts from 0.
+    """
 
     epsilon: float = 0.1
     ridge: float = 1.0
@@ -104,7 +108,11 @@ class LinearEpsilonGreedy(RidgeAgent):
 
 @dataclass
 class LinearSoftmax(RidgeAgent):
-    """Boltzmann exploration on linear estimates."""
+    """Boltzmann exploration on linear estimates.
+
+    x is the context, and λ is `ridge`. Over the steps on which arm a was pulled, it learns
+    A_a = λI + Σ x xᵀ and w_a = A_a⁻¹ Σ R x; so w_a starts from 0.
+    """
 
     temperature: float = 0.2
     ridge: float = 1.0
@@ -149,7 +157,11 @@ class UncertainAgent(RidgeAgent):
 
 
 class LinUCB(UncertainAgent):
-    """Upper confidence bounds on linear estimates. `c` scales the bonus; `ridge` is λ."""
+    """LinUCB(c=1, ridge=1) pulls the arm whose upper confidence bound is the highest.
+
+    x is the context, and λ is `ridge`. Over the steps on which arm a was pulled, it learns
+    A_a = λI + Σ x xᵀ and w_a = A_a⁻¹ Σ R x; so w_a starts from 0.
+    """
 
     def score(self, values: Floats, widths: Floats, rng: np.random.Generator) -> Floats:
         # w_aᵀx + c √(xᵀA_a⁻¹x)
@@ -165,7 +177,12 @@ class LinUCB(UncertainAgent):
 
 
 class LinearThompson(UncertainAgent):
-    """Thompson sampling from the posterior Normal(w_a, c² A_a⁻¹) over each arm's weights."""
+    """LinearThompson(c=1, ridge=1) draws each arm's weights from Normal(w_a, c² A_a⁻¹), and pulls
+    the arm that then scores highest.
+
+    x is the context, and λ is `ridge`. Over the steps on which arm a was pulled, it learns
+    A_a = λI + Σ x xᵀ and w_a = A_a⁻¹ Σ R x; so w_a starts from 0.
+    """
 
     def score(self, values: Floats, widths: Floats, rng: np.random.Generator) -> Floats:
         # Only the score of the drawn weights matters, and it is Normal(w_aᵀx, c² xᵀA_a⁻¹x).
@@ -182,7 +199,10 @@ class LinearThompson(UncertainAgent):
 
 @dataclass
 class LinearGradient(LinearAgent):
-    """The gradient bandit with preferences H(x, a) = θ_aᵀx: it learns a policy, not values."""
+    """The gradient bandit with preferences H(x, a) = θ_aᵀx: it learns a policy, not values.
+
+    x is the context. θ starts from 0, and is kept in `_w`; `values` holds the preferences.
+    """
 
     alpha: float = 0.1
 
