@@ -7,11 +7,10 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import psutil
-from IPython.core.getipython import get_ipython
 
+from rlcore._printing import displays_printed
 from rlcore._progress import WATCHER
 from rlcore.labs.frames import Frame, where
 
@@ -45,9 +44,9 @@ class Job:
                 _running.add(self)
                 sys.setswitchinterval(SWITCH_INTERVAL)
                 WATCHER.set(self._hear)
-                _print_displays()
                 self._hear(None)
-                self.frame = make()
+                with displays_printed():  # They would land under whichever cell ran last.
+                    self.frame = make()
             finally:
                 with self._forcing:
                     self._forcible = False
@@ -95,15 +94,3 @@ class Job:
             with self._forcing:
                 if self._forcible:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Cancelled))
-
-
-def _print_displays() -> None:
-    """What this thread displays would land under whichever cell ran last. Print it instead."""
-
-    def hook(message: Any) -> None:
-        if text := message["content"].get("data", {}).get("text/plain"):
-            print(text)
-
-    publisher = getattr(get_ipython(), "display_pub", None)
-    if publisher is not None and hasattr(publisher, "register_hook"):
-        publisher.register_hook(hook)

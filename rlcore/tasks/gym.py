@@ -4,7 +4,6 @@ import copy
 import inspect
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import product
 from typing import Any
@@ -213,10 +212,6 @@ class SteppedTask(SampledTask):
         except (KeyError, TypeError):
             return super().state(_name(name))
 
-    def _borrowed(self) -> AbstractContextManager[Any]:
-        """An environment for one call alone, so that the task stays as it is."""
-        return nullcontext(copy.deepcopy(self._env))
-
     def _step(self, env: Any, state: int, action: int) -> tuple[int, float]:
         seen, reward, terminated, truncated, _ = env.step(self._inputs[action])
         after = END if terminated else CUT if truncated else self.state(seen)
@@ -239,19 +234,19 @@ class SteppedTask(SampledTask):
                 "but this environment can only be reset and stepped. mc.on_policy works"
             )
         episodes, cut = [], []
-        with self._borrowed() as env:
-            env.reset(seed=int(rng.integers(2**32)))
-            step = partial(self._step, env)
-            for run in np.repeat(np.arange(len(counts)), counts).tolist():
-                start = self.state(env.reset()[0])
-                steps, state = follow(step, policies[run], rng, start, None, max_steps)
-                if state == CUT and not keep_cut:
-                    raise EndlessError(
-                        f"the environment's time limit cut an episode after {len(steps):,} steps. "
-                        "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
-                    )
-                if state != END and not keep_cut:
-                    raise endless(self, state, max_steps)
-                episodes.append(steps)
-                cut.append(state != END)
+        env = copy.deepcopy(self._env)  # for this call alone, so that the task stays as it is
+        env.reset(seed=int(rng.integers(2**32)))
+        step = partial(self._step, env)
+        for run in np.repeat(np.arange(len(counts)), counts).tolist():
+            start = self.state(env.reset()[0])
+            steps, state = follow(step, policies[run], rng, start, None, max_steps)
+            if state == CUT and not keep_cut:
+                raise EndlessError(
+                    f"the environment's time limit cut an episode after {len(steps):,} steps. "
+                    "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
+                )
+            if state != END and not keep_cut:
+                raise endless(self, state, max_steps)
+            episodes.append(steps)
+            cut.append(state != END)
         return Episodes.of(self, episodes, np.zeros(len(cut)), np.array(cut) if any(cut) else None)
