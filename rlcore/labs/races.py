@@ -19,6 +19,7 @@ from rlcore.montecarlo.batches import MAX_EPISODES
 from rlcore.montecarlo.interface import check_learner
 from rlcore.plots import Picture, control, curves, error_rates
 from rlcore.plots.bandits.curves import check_panels
+from rlcore.plots.rivals import distinct
 from rlcore.tasks import Task
 
 STEPS, PANELS = 1000, ("reward", "optimal")
@@ -115,8 +116,10 @@ def _opening(name: str, given: Any) -> Any:
     return kind.options[0] if isinstance(kind, Choice) and usual not in kind.options else usual
 
 
-def _field(problem: Problem | Task | None, returned: Any, name: str) -> tuple[Problem | Task, Any]:
-    """The problem or task and the rivals, from what the reader's function returned."""
+def _field(
+    problem: Problem | Task | None, returned: Any, name: str
+) -> tuple[Problem | Task, dict[str, Any]]:
+    """The problem or task and the rivals by name, from what the reader's function returned."""
     rivals = returned
     if (
         isinstance(returned, tuple)
@@ -129,34 +132,36 @@ def _field(problem: Problem | Task | None, returned: Any, name: str) -> tuple[Pr
         if problem is not None:
             wanted = f"a list of {'learners' if isinstance(problem, Task) else 'agents'}"
         raise TypeError(f"{name} must return {wanted}, not {_checks.brief(returned)}")
-    for rival in _listed(rivals):
+    listed = list(rivals.values() if isinstance(rivals, Mapping) else rivals)
+    for rival in listed:
         if isinstance(problem, Task):
             check_learner(rival, f"on a task, each rival that {name} returns")
         else:
             check_agent(rival, f"on a bandit problem, each agent that {name} returns")
-    return problem, rivals
-
-
-def _listed(rivals: Any) -> list[Any]:
-    return list(rivals.values() if isinstance(rivals, Mapping) else rivals)
-
-
-def _named_like(rivals: Any, results: list[Any]) -> Any:
-    return dict(zip(rivals, results, strict=True)) if isinstance(rivals, Mapping) else results
+    labels = rivals if isinstance(rivals, Mapping) else [rival.label for rival in listed]
+    return problem, dict(zip(distinct(labels), listed, strict=True))
 
 
 def _of_agents(
-    problem: Problem, agents: Any, steps: int, runs: int | None, seed: int, panels: list[str]
+    problem: Problem,
+    agents: dict[str, Any],
+    steps: int,
+    runs: int | None,
+    seed: int,
+    panels: list[str],
 ) -> Picture:
-    simple = any(isinstance(agent, SimpleAgent) for agent in _listed(agents))
+    simple = any(isinstance(agent, SimpleAgent) for agent in agents.values())
     runs = runs or (SIMPLE_RUNS if simple else RUNS)
-    results = [simulate(problem, a, steps=steps, runs=runs, seed=seed) for a in _listed(agents)]
-    return curves(_named_like(agents, results), show=panels, steps=steps)
+    results = {
+        name: simulate(problem, agent, steps=steps, runs=runs, seed=seed)
+        for name, agent in agents.items()
+    }
+    return curves(results, show=panels, steps=steps)
 
 
 def _of_learners(
     task: Task,
-    learners: Any,
+    learners: dict[str, Any],
     runs: int,
     seed: int,
     episodes: int | None = None,
@@ -164,17 +169,17 @@ def _of_learners(
     each_run: bool = False,
 ) -> Picture:
     if episodes is None:
-        simple = any(isinstance(learner, SimpleLearner) for learner in _listed(learners))
+        simple = any(isinstance(learner, SimpleLearner) for learner in learners.values())
         episodes = SIMPLE_EPISODES if simple else EPISODES
-    results = [
-        learn(task, learner, episodes=episodes, runs=runs, discount=discount, seed=seed)
-        for learner in _listed(learners)
-    ]
-    predictors = [result for result in results if result.predicts]
+    results = {
+        name: learn(task, learner, episodes=episodes, runs=runs, discount=discount, seed=seed)
+        for name, learner in learners.items()
+    }
+    predictors = [result for result in results.values() if result.predicts]
     if not predictors:
-        return control(task, _named_like(learners, results), each_run=each_run)
+        return control(task, results, each_run=each_run)
     first = predictors[0]
-    for result in results:
+    for result in results.values():
         if not result.predicts:
             raise ValueError(
                 f"the learners must all predict or all control, but {first.learner.label} "
@@ -186,4 +191,4 @@ def _of_learners(
                 f"but {result.learner.label} departs from that of {first.learner.label}"
             )
     truth = exact.evaluate(task, first.target[0], discount=discount)
-    return error_rates(_named_like(learners, results), truth, each_run=each_run)
+    return error_rates(results, truth, each_run=each_run)

@@ -96,7 +96,7 @@ def test_predictors_are_scored_against_their_policys_exact_values(bare):
     squares = (runs.v - exact.evaluate(WARD, coin, discount=0.9).v) ** 2
     error = np.nanmean(squares, axis=1).mean() ** 0.5
     assert picture.table()["error"].iloc[-1] == pytest.approx(error)
-    assert picture.headline[2].startswith("“first-visit” leads “LastReturn” in")
+    assert picture.headline[2].startswith("“first-visit” leads “LastReturn” by")
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ import pytest
 from rlcore import exact, plots
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
+from rlcore.labs.kept import _weighed
 from rlcore.plots.drawing import marks
-from rlcore.plots.montecarlo.wording import who_leads
+from rlcore.plots.montecarlo.wording import verdict
 from rlcore.tasks import (
     Blackjack,
     Grid,
@@ -297,7 +298,7 @@ def test_rivals_are_named_by_their_learners_and_the_leader_is_told():
     runs = [mc.learn(CLIFF, Fixed(action), episodes=3, runs=3) for action in (0, 1, 2)]
     picture = plots.control(CLIFF, runs)
     assert (
-        "“Fixed, action = 1” leads “Fixed, action = 2” in greedy value, by 5 in every run"
+        "“Fixed, action = 1” leads “Fixed, action = 2” by 5 in greedy value, in every run"
         in picture.headline[3]
     )
     ax = assert_in_view(picture).axes[1]
@@ -307,12 +308,16 @@ def test_rivals_are_named_by_their_learners_and_the_leader_is_told():
 def test_a_lead_is_paired_and_is_not_claimed_from_too_few_runs():
     luck = np.array([0.0, 10, 20, 30])
     scores = {"b": luck, "a": luck + np.array([0.9, 1.1, 0.9, 1.1])}
-    assert who_leads(scores, "x") == "“a” leads “b” in x, by 1.0 ± 0.1."
+    assert verdict(scores, "in x") == "“a” leads “b” by 1.0 ± 0.1 in x."
     # The lead is three standard errors, but of two runs.
-    assert who_leads({"a": np.array([1.0, 2]), "b": np.zeros(2)}, "x").startswith("Too close")
-    assert "by 20 ± 13" in who_leads({"a": luck + 5, "b": np.zeros(3)}, "x")
-    assert "level" in who_leads({"a": luck, "b": luck}, "x")
-    assert who_leads({"a": luck[:1], "b": luck}, "x").startswith("One run cannot")
+    assert "too close" in verdict({"a": np.array([1.0, 2]), "b": np.zeros(2)}, "in x")
+    assert "the gap is 20 ± 13" in verdict({"a": luck + 5, "b": np.zeros(3)}, "in x")
+    assert verdict({"a": luck, "b": luck}, "in x").startswith("A tie")
+    # Equal means are no tie, if the runs differ; and a twin does not hide the lead over the rest.
+    assert "too close" in verdict({"a": luck, "b": luck[::-1]}, "in x")
+    twins = {"a": luck, "b": luck, "c": luck - 1}
+    assert verdict(twins, "in x") == "“a” and “b” are level, and lead “c” by 1 in x, in every run."
+    assert verdict({"a": luck[:1], "b": luck}, "in x").startswith("One run cannot")
 
 
 def test_a_policy_that_never_ends_is_said_in_words():
@@ -346,7 +351,7 @@ def test_a_task_with_no_exact_values_shows_the_return_earned():
     (ax,) = assert_in_view(picture).axes
     assert (heights(ax, "return while learning") == runs.returns.mean).all()
     assert f"earned {runs.mean_return} an episode" in picture.headline[0]
-    assert "level in return earned" in plots.control(task, [runs, runs]).headline[2]
+    assert plots.control(task, [runs, runs]).headline[2].startswith("A tie")
     with pytest.raises(TypeError, match=r"learned must be a result of mc\.learn"):
         plots.control(task, runs.greedy[0])
 
@@ -355,3 +360,24 @@ def test_one_cut_episode_is_counted_in_the_singular():
     with warnings.catch_warnings(action="ignore"):
         runs = mc.learn(WALK, mc.OnPolicy(), episodes=1, max_steps=1)
     assert plots.control(WALK, runs).headline[-1] == "1 episode was cut short."
+
+
+def test_a_tasks_own_places_are_not_taken_for_a_map():
+    task = TabularTask({"s": {"go": [(1, None, 1)]}}, start="s")
+    task.places = ["Paris", "Rome"]
+    assert len(assert_in_view(plots.control(task, [[1.0]])).axes) == 1
+
+
+def test_a_picture_lets_go_of_the_tables_that_it_does_not_draw():
+    def weight(value):
+        entry = _weighed(value)
+        return entry.small + sum(entry.large.values())
+
+    learned = mc.learn(GAME, mc.OnPolicy(), episodes=300, runs=10)
+    predicted = mc.learn(GAME, mc.FirstVisit(STICK), episodes=300, runs=10)
+    for picture, table in [
+        (plots.control(GAME, learned), learned.history.greedy),
+        (plots.errors(predicted, GAME_TRUTH, state=0), predicted.history.v),
+        (plots.error_rates(predicted, GAME_TRUTH), predicted.history.v),
+    ]:
+        assert weight([picture, GAME]) - weight([GAME]) < table.nbytes / 4

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from rlcore import _checks
 from rlcore.estimates import Curve
 from rlcore.exact import Values
 from rlcore.plots.blackjack import charts
@@ -28,9 +27,8 @@ def action_values(estimates: results.Rivals, truth: Values) -> Picture:
     game = charts.blackjack_of("truth", truth)
     found = {
         label: _q(name, given, truth)
-        for label, name, given in results.named("estimates", estimates)
+        for label, name, given in results.named("estimates", estimates, most=3)
     }
-    _checks.count("the number of estimates", len(found), 3)
     states = [game.state(int(total), 10) for total in SUMS]
     lines = {
         (label, a): Curve(q.mean[states, a], q.sem[states, a])

@@ -75,9 +75,8 @@ def surfaces(estimates: results.Rivals, truth: Values, *, angle: float = 35) -> 
     game, angle = blackjack_of("truth", truth), _checks.number("angle", angle, 0, 90)
     grids = {
         label: game.grid(results.state_values(name, given, truth))
-        for label, name, given in results.named("estimates", estimates)
+        for label, name, given in results.named("estimates", estimates, most=3)
     }
-    _checks.count("the number of estimates", len(grids), 3)
     # Ordinary importance sampling, for one, can estimate more than a hand can pay.
     top = marks.round_up(np.nanmax(np.append(np.abs(list(grids.values())), 1)) * (1 - 1e-9))
     exact, scale = game.grid(truth.v), colormaps["RdBu_r"]

@@ -47,12 +47,10 @@ def fit(learned: results.Estimated, truth: Values, *, best: ArrayLike | None = N
         raise ValueError(f"learned must record all {task.n_states} states, not only some")
     episodes, v = history.episodes, history.v[:, :, np.argsort(history.states)]
     each = _root_msve(truth, v)
-    error, last, runs = results.over_runs(each.T), v[-1, 0], v.shape[1]
-    floor = (
-        None
-        if best is None
-        else float(_root_msve(truth, results.state_values("best", best, truth)))
-    )
+    error, last, runs = results.over_runs(each.T), v[-1, 0].copy(), v.shape[1]
+    floor = None
+    if best is not None:
+        floor = float(_root_msve(truth, results.state_values("best", best, truth)))
 
     def draw(left: Axes, right: Axes | None = None) -> None:
         label = "learned" if runs == 1 else "learned, in the first run"

@@ -1,6 +1,6 @@
 """Learned policies: their worth over many runs, beside a look at one run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +19,9 @@ from rlcore.plots.montecarlo import axes, results, scores
 from rlcore.plots.montecarlo.grids import GridView
 from rlcore.plots.montecarlo.routes import draw_routes, route
 from rlcore.plots.montecarlo.scores import EARNED, FOLLOWED, GREEDY, Score
-from rlcore.plots.montecarlo.wording import average, counted, size, who_leads
+from rlcore.plots.montecarlo.wording import average, counted, size, verdict
 from rlcore.tasks import Blackjack, RiskyGrid, Task
+from rlcore.tasks.grid_layout import Layout
 from rlcore.tasks.task import check_task
 
 
@@ -35,9 +36,10 @@ class _CloseUp:
     holds: tuple[float, ...] = ()  # values that the curves' axis keeps in view, to hold still
 
 
-def _close_up(task: Task, score: Score, best: exact.Values | None, run: int) -> _CloseUp | None:
-    record = score.policies
-    policy, runs = record.greedy[-1, run], record.runs
+def _close_up(
+    task: Task, score: Score, record: results.Policies, best: exact.Values | None, run: int
+) -> _CloseUp | None:
+    policy, runs = record.greedy[-1, run].copy(), record.runs  # A view would hold every policy.
     which = f"run {run}: " * (runs > 1)
     if isinstance(task, Blackjack) and best is not None:
         chosen = charts.choices(policy, record.seen[run])
@@ -53,16 +55,17 @@ def _close_up(task: Task, score: Score, best: exact.Values | None, run: int) -> 
             remark += f", {undecided} undecided"
         return _CloseUp("strategy chart", (0.9, 0.9), chart, remark, (-0.24,))
     if isinstance(task, RiskyGrid) and best is not None:
-        aim, colour = (score.best_soft, record.style["color"]) if score.best_soft else (best, INK)
+        soft = score.best_soft
+        aim, colour = (soft.policy, score.rival.style["color"]) if soft else (best.policy, INK)
 
         def lanes(ax: Axes) -> None:
-            draw_routes(ax, task, policy, aim.policy, colour)
-            ax.set_title(f"{which}its route, and the best{' ε-soft' * (aim is not best)} one")
+            draw_routes(ax, task, policy, aim, colour)
+            ax.set_title(f"{which}its route, and the best{' ε-soft' * bool(soft)} one")
 
         alike = sum(route(task, p) == route(task, policy) for p in record.greedy[-1])
         remark = f"{alike:,} of the {runs:,} runs take{'s' * (alike == 1)} this route" * (runs > 1)
         return _CloseUp("route", (1,), lanes, remark, (-8.5,))
-    if getattr(task, "places", None) is not None:
+    if isinstance(task.places, Layout):
         view = GridView(task, policy=policy)
 
         def arrows(ax: Axes) -> None:
@@ -75,7 +78,7 @@ def _close_up(task: Task, score: Score, best: exact.Values | None, run: int) -> 
 
 def _look(score: Score, measure: str, alone: bool) -> dict[str, Any]:
     """A learner keeps its colour. The policy that it follows is paler, dotted and hollow."""
-    style: dict[str, Any] = score.policies.style | ({"label": measure} if alone else {})
+    style: dict[str, Any] = score.rival.style | ({"label": measure} if alone else {})
     if measure != FOLLOWED:
         return style
     colour = tint(style["color"], 0.25)
@@ -86,17 +89,18 @@ def _look(score: Score, measure: str, alone: bool) -> dict[str, Any]:
 def _draw_curves(
     ax: Axes, field: list[Score], optimal: float | None, holds: tuple[float, ...], each_run: bool
 ) -> None:
-    last = max(1, *(score.episodes[-1] for score in field))
+    episodes = [score.rival.episodes for score in field]
+    last = max(1, *(x[-1] for x in episodes))
     # The first returns are single episodes', and far too noisy to share an axis with the rest.
     since = max(1, last / (100 if EARNED in field[0].curves else 1000))
-    late = [score.episodes >= min(since, score.episodes[-1]) for score in field]
-    firsts = [s.episodes[k][0] for s, k in zip(field, late, strict=True) if s.episodes[-1]]
+    late = [x >= min(since, x[-1]) for x in episodes]
+    firsts = [x[kept][0] for x, kept in zip(episodes, late, strict=True) if x[-1]]
     ends = axes.episodes_axis(ax, min(firsts, default=1), last)
     drawn: list[Any] = [holds]
     endless: set[float] = set()
-    for score, kept in zip(field, late, strict=True):
+    for score, played, kept in zip(field, episodes, late, strict=True):
         # A plain policy has no past, and is drawn as a level line.
-        x, points = (score.episodes[kept], kept) if score.episodes[-1] else (np.array(ends), [0, 0])
+        x, points = (played[kept], kept) if played[-1] else (np.array(ends), [0, 0])
         for measure, whole in score.curves.items():
             look = _look(score, measure, len(field) == 1)
             if each_run:
@@ -116,7 +120,7 @@ def _draw_curves(
     for score in {score.epsilon: score for score in reversed(field)}.values():
         if score.best_soft:
             label = "best ε-soft" if len(field) == 1 else f"best {score.epsilon:.2g}-soft"
-            colour = score.policies.style["color"]
+            colour = score.rival.style["color"]
             marks.exact_line(ax, ends, score.best_soft.start_value, label, color=colour)
             drawn.append(score.best_soft.start_value)
     ax.set_ylim(axes.holding(*drawn))
@@ -142,14 +146,14 @@ def _worth(values: Floats) -> str:
 
 
 def _alone(score: Score, optimal: float | None) -> list[str]:
-    played = size(score.episodes[-1], score.policies.runs)
+    played = size(score.rival.episodes[-1], score.rival.runs)
     if EARNED in score.curves:
         return [
             f"Over {played} it earned {average(score.finals)} an episode, and "
             f"{score.curves[EARNED][-1]} at the end. This task has no exact values."
         ]
     greedy = score.values[GREEDY][-1]
-    line = f"After {played} the greedy policy" if score.episodes[-1] else "The policy"
+    line = f"After {played} the greedy policy" if score.rival.episodes[-1] else "The policy"
     line += f" {_worth(greedy)}"
     if optimal is not None and np.isnan(greedy).any():
         line += f"; the optimal, {optimal:z.4g}"
@@ -170,28 +174,28 @@ def _alone(score: Score, optimal: float | None) -> list[str]:
 
 
 def _rivals(field: list[Score]) -> list[str]:
-    finals = {score.policies.label: score.finals for score in field}
+    finals = {score.rival.label: score.finals for score in field}
     if EARNED in field[0].curves:
         lines = [f"{name}: earned {average(v)} an episode" for name, v in finals.items()]
-        return [*lines, who_leads(finals, "return earned while learning")]
+        return [*lines, verdict(finals, "in return earned while learning")]
     lines = [
-        f"{score.policies.label}: "
+        f"{score.rival.label}: "
         + " · ".join(f"the {name} {_worth(values[-1])}" for name, values in score.values.items())
         for score in field
     ]
     ending = {name: values for name, values in finals.items() if not np.isnan(values).any()}
     if len(ending) == len(finals):
-        return [*lines, who_leads(finals, "greedy value")]
+        return [*lines, verdict(finals, "in greedy value")]
     if len(ending) == 1:
         return [*lines, f"“{next(iter(ending))}” leads: only its greedy policy ends in every run."]
-    among = [who_leads(ending, "greedy value, among those that always end")] if ending else []
+    among = ["Of those that always end: " + verdict(ending, "in greedy value")] if ending else []
     return [*lines, *among]
 
 
-def _discount(given: float, rivals: list[results.Policies]) -> float:
+def _discount(given: float, records: Iterable[results.Policies]) -> float:
     """Runs know their own. 1, the default, says nothing against them."""
     given = _checks.number("discount", given, 0, 1)
-    known = {rival.source.discount for rival in rivals if rival.source}
+    known = {record.source.discount for record in records if record.source}
     if len(known) > 1:
         raise ValueError(f"learned must hold runs at one discount, not at {sorted(known)}")
     if known and given not in {1, *known}:
@@ -202,14 +206,12 @@ def _discount(given: float, rivals: list[results.Policies]) -> float:
 
 
 def _table(score: Score, measure: str, each_run: bool) -> pd.DataFrame:
-    label, curve = score.policies.label, score.curves[measure]
+    rival, curve = score.rival, score.curves[measure]
     if each_run:
-        return results.run_table(
-            label, score.episodes, measure=measure, value=score.values[measure]
-        )
+        return results.run_table(rival, measure=measure, value=score.values[measure])
     left_out = np.isnan(score.values[measure]).sum(axis=1) if score.values else 0
     return pd.DataFrame(
-        {"learner": label, "episodes": score.episodes, "measure": measure}
+        {"learner": rival.label, "episodes": rival.episodes, "measure": measure}
         | {"value": curve.mean, "sem": curve.sem, "endless runs": left_out}
     )
 
@@ -231,25 +233,25 @@ def control(
     `discount` is for what does not know its own; a result of `mc.learn` does.
     """
     check_task(task)
-    each_run, records = (
-        _checks.flag("each_run", each_run),
-        results.rival_policies("learned", learned, task),
-    )
+    each_run = _checks.flag("each_run", each_run)
+    pairs = results.rival_policies("learned", learned, task)
+    rivals, records = zip(*pairs, strict=True)
     discount, runs = _discount(discount, records), records[0].runs
     run = _checks.count("run", run, runs - 1, low=0)
     if scored := scores.has_rules(task):
-        field = [scores.exact_score(task, record, discount) for record in records]
+        field = [scores.exact_score(task, rival, record, discount) for rival, record in pairs]
     elif each_run:
         raise ValueError("each_run must be False for a task with no exact values, not True")
     else:
-        field = [scores.earned_score(record) for record in records]
+        field = [scores.earned_score(rival, record) for rival, record in pairs]
     best = scores.best(task, discount) if scored else None
-    optimal, close_up = best.start_value if best else None, _close_up(task, field[0], best, run)
+    optimal = best.start_value if best else None
+    close_up = _close_up(task, field[0], records[0], best, run)
 
     headline = _alone(field[0], optimal) if len(field) == 1 else _rivals(field)
     notes = []
     if close_up and (len(field) > 1 or (runs > 1 and close_up.remark)):
-        whose = f" ({records[0].label})" * (len(field) > 1)
+        whose = f" ({rivals[0].label})" * (len(field) > 1)
         remark = f": {close_up.remark}" * bool(close_up.remark)
         notes.append(f"On the left is run {run}{whose}{remark}.")
     elif close_up and close_up.remark:
@@ -273,7 +275,7 @@ def control(
         tables = [_table(score, name, each_run) for score in field for name in score.curves]
         return pd.concat(tables, ignore_index=True)
 
-    description = f"The {title}, over {results.sizes(records)}"
+    description = f"The {title}, over {results.sizes(rivals)}"
     return Picture(
         draw,
         description + (f", and one run's {close_up.what}." if close_up else "."),

@@ -16,7 +16,7 @@ from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import INK
 from rlcore.plots.montecarlo import axes, results
-from rlcore.plots.montecarlo.wording import counted, who_leads
+from rlcore.plots.montecarlo.wording import counted, verdict
 
 MAX_GROUPS = 4
 
@@ -40,20 +40,20 @@ def errors(
     first_guess = _checks.number("first_guess", first_guess)
     exact = float(truth.v[state])
     rivals = [
-        (rival, np.nan_to_num(rival.of(state), nan=first_guess))
-        for rival in results.rival_predictions("runs", runs, truth)
+        (rival, np.nan_to_num(record.of(state), nan=first_guess))
+        for rival, record in results.rival_predictions("runs", runs, truth)
     ]
     if _checks.flag("each_run", each_run):
         return _each_run(rivals, exact)
     curves = [(r, results.over_runs(v.T), marks.root_mean((v.T - exact) ** 2)) for r, v in rivals]
-    size = marks.round_up(abs(exact))
+    size, span = marks.round_up(abs(exact)), results.span(rival for rival, _ in rivals)
 
     def draw(left: Axes, right: Axes) -> None:
         for rival, mean, error in curves:
             axes.trend(left, rival.episodes, mean, **rival.style)
             axes.trend(right, rival.episodes, error, **rival.style)
         for ax in left, right:
-            ends = axes.episodes_axis(ax, *results.span(rival for rival, _ in rivals))
+            ends = axes.episodes_axis(ax, *span)
         marks.exact_line(left, ends, exact, "exact value")
         reaches = (axes.reach(mean) for _, mean, _ in curves)
         left.set(ylim=axes.holding([0, 1.25 * exact], *reaches), ylabel="mean estimate")
@@ -84,7 +84,7 @@ def errors(
     return Picture(draw, description, headline, 2, numbers=numbers)
 
 
-def _each_run(rivals: list[tuple[results.Predictions, Floats]], exact: float) -> Picture:
+def _each_run(rivals: list[tuple[results.Rival, Floats]], exact: float) -> Picture:
     shown = [v[:, : axes.SEPARATE_RUNS] for _, v in rivals]
     # One rare return can throw an average far off. It may leave the panel, so that the rest show.
     usual = [np.quantile(v, [0.02, 0.98]) for v in shown]
@@ -99,7 +99,7 @@ def _each_run(rivals: list[tuple[results.Predictions, Floats]], exact: float) ->
         marks.few_ticks(ax)
 
     def numbers() -> pd.DataFrame:
-        tables = [results.run_table(rival.label, rival.episodes, estimate=v) for rival, v in rivals]
+        tables = [results.run_table(rival, estimate=v) for rival, v in rivals]
         return pd.concat(tables, ignore_index=True).assign(exact=exact)
 
     headline = [
@@ -128,12 +128,15 @@ def _checked_groups(groups: Any, n_states: int) -> dict[str, Any]:
     return checked
 
 
-def _squares(rival: results.Predictions, truth: Values, group: str, members: Any) -> Floats:
+def _squares(record: results.Predictions, truth: Values, group: str, members: Any) -> Floats:
     """The mean square error of the group's states that have been seen: (checkpoints, runs)."""
-    inside = members[rival.states]
+    inside = members[record.states]
     if not inside.any():
-        raise ValueError(f"groups[{group!r}] must hold a state that {rival.label} has recorded")
-    squares = (rival.v[:, :, inside] - truth.v[rival.states[inside]]) ** 2
+        raise ValueError(
+            f"groups[{group!r}] must hold a state that each of runs has recorded, but one has only "
+            f"{_checks.brief(record.states.tolist())}"
+        )
+    squares = (record.v[:, :, inside] - truth.v[record.states[inside]]) ** 2
     return results.over_runs(np.moveaxis(squares, 2, 0)).mean
 
 
@@ -150,19 +153,20 @@ def error_rates(
     `each_run` draws the first 20 runs one by one, in place of their mean.
     """
     task, each_run = results.check_truth(truth).task, _checks.flag("each_run", each_run)
-    rivals, chosen = (
-        results.rival_predictions("runs", runs, truth),
-        _checked_groups(groups, task.n_states),
-    )
-    squares = {g: [_squares(r, truth, g, members) for r in rivals] for g, members in chosen.items()}
+    rivals, records = zip(*results.rival_predictions("runs", runs, truth), strict=True)
+    squares = {
+        group: [_squares(record, truth, group, members) for record in records]
+        for group, members in _checked_groups(groups, task.n_states).items()
+    }
     curves = {group: [marks.root_mean(s.T) for s in each] for group, each in squares.items()}
     late = [rival.episodes >= rival.episodes[-1] / 2000 for rival in rivals]
     first = min(rival.episodes[kept][0] for rival, kept in zip(rivals, late, strict=True))
-    guide = np.array([np.sqrt(first * results.span(rivals)[1]), results.span(rivals)[1]])
+    _, last = results.span(rivals)
+    guide = np.array([np.sqrt(first * last), last])
 
     def draw(*panels: Axes) -> None:
         drawn = []
-        for ax, group in zip(panels, chosen, strict=True):
+        for ax, group in zip(panels, squares, strict=True):
             for rival, kept, square, curve in zip(
                 rivals, late, squares[group], curves[group], strict=True
             ):
@@ -174,35 +178,35 @@ def error_rates(
                     drawn.append(axes.reach(part))
                     axes.trend(ax, rival.episodes[kept], part, **rival.style)
             lowest = np.fmin.reduce([curve.mean[-1] for curve in curves[group]])
-            drawn.append(lowest / 1.4 * np.sqrt(guide[1] / guide))
+            drawn.append(lowest / 1.4 * np.sqrt(last / guide))
             ax.plot(guide, drawn[-1], ":", color=INK, label="slope of 1/√n")
-            axes.episodes_axis(ax, first, guide[1])
+            axes.episodes_axis(ax, first, last)
             ax.set(title=group, xlabel="episodes n (log scale)")
         for ax in panels:
             axes.error_axis(ax, *drawn)
 
     def numbers() -> pd.DataFrame:
         tables = [
-            results.run_table(rival.label, rival.episodes, group=group, error=np.sqrt(square))
+            results.run_table(rival, group=group, error=np.sqrt(square))
             if each_run
             else pd.DataFrame(
                 {"learner": rival.label, "episodes": rival.episodes, "group": group}
                 | {"error": curve.mean, "error sem": curve.sem}
             )
-            for group in chosen
+            for group in squares
             for rival, square, curve in zip(rivals, squares[group], curves[group], strict=True)
         ]
         return pd.concat(tables, ignore_index=True)
 
     headline = [
         f"{rival.label}, at episode {rival.episodes[-1]:,}: "
-        + " · ".join(f"{group} {curves[group][index][-1]}" for group in chosen)
+        + " · ".join(f"{group} {curves[group][index][-1]}" for group in squares)
         for index, rival in enumerate(rivals)
     ]
-    if len(chosen) == 1 < len(rivals):
+    if len(squares) == 1 < len(rivals):
         (each,) = squares.values()
         scores = {r.label: -np.sqrt(square[-1]) for r, square in zip(rivals, each, strict=True)}
         if np.isfinite(np.concatenate(list(scores.values()))).all():
-            headline.append(who_leads(scores, "a run's last error"))
+            headline.append(verdict(scores, "in a run's last error"))
     description = f"Errors against episodes, over {results.sizes(rivals)}."
-    return Picture(draw, description, headline, len(chosen), numbers=numbers)
+    return Picture(draw, description, headline, len(squares), numbers=numbers)

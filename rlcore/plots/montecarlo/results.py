@@ -4,8 +4,8 @@ Each reader takes the argument's name, for its errors, then the argument and the
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ from rlcore.batch import Floats, Ints
 from rlcore.estimates import Curve, Estimate
 from rlcore.exact import Values
 from rlcore.montecarlo import Fit, Learned, Prediction, Repetitions, Runs, improve
-from rlcore.plots.bandits.arguments import distinct
 from rlcore.plots.drawing.theme import family_styles
 from rlcore.plots.montecarlo.wording import counted
+from rlcore.plots.rivals import Entry, entries
 from rlcore.tasks import Task
 from rlcore.tasks.task import checked_policy
 
@@ -51,18 +51,9 @@ class Estimates:
     start_value: Estimate | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Record:
-    """What some runs went through."""
-
+@dataclass(frozen=True)
+class Predictions:
     episodes: Ints  # at each checkpoint; a plain array with no past has the one checkpoint 0
-    runs: int
-    label: str = ""
-    style: Any = None  # colour, marker and label
-
-
-@dataclass(frozen=True, kw_only=True)
-class Predictions(Record):
     v: Floats  # (checkpoints, runs, recorded states)
     states: Ints
 
@@ -70,16 +61,28 @@ class Predictions(Record):
         return Repetitions(self.episodes, self.v, self.states, self.episodes[-1]).of(state)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Policies(Record):
+@dataclass(frozen=True)
+class Policies:
+    episodes: Ints  # as in Predictions
     greedy: Floats  # (checkpoints, runs, states, actions)
     followed: Floats
     seen: Any  # (runs, states), of True and False
     unfinished: int = 0
     source: Runs | None = None
 
+    @property
+    def runs(self) -> int:
+        return len(self.seen)
 
-R = TypeVar("R", bound=Record)
+
+@dataclass(frozen=True)
+class Rival:
+    """Whose curve it is. A lab keeps many pictures, so they hold this and let go of the tables."""
+
+    label: str
+    style: dict[str, Any]  # colour, marker and label
+    episodes: Ints  # at each point of the curve
+    runs: int
 
 
 def check_truth(truth: Values, name: str = "truth") -> Values:
@@ -87,20 +90,10 @@ def check_truth(truth: Values, name: str = "truth") -> Values:
     return truth
 
 
-def named(name: str, rivals: Rivals) -> list[tuple[str, str, Any]]:
-    """Each rival's label, its name in an error, and the rival itself."""
-    entries: list[tuple[str, str, Any]]
-    if isinstance(rivals, Mapping):
-        entries = [(str(key), f"{name}[{key!r}]", one) for key, one in rivals.items()]
-    elif isinstance(rivals, list | tuple) and all(
-        isinstance(one, Result | np.ndarray) for one in rivals
-    ):
-        entries = [(_label(one), f"{name}[{i}]", one) for i, one in enumerate(rivals)]
-    else:
-        entries = [(_label(rivals), name, rivals)]
-    _checks.count(f"the number of results in {name}", len(entries), MAX_RIVALS)
-    labels = distinct(label for label, _, _ in entries)
-    return [(label, place, one) for label, (_, place, one) in zip(labels, entries, strict=True)]
+def named(name: str, rivals: Rivals, most: int = MAX_RIVALS) -> list[Entry]:
+    found = entries(name, rivals, Result | np.ndarray, _label)
+    _checks.count(f"the number of results in {name}", len(found), most)
+    return found
 
 
 def _label(result: Any) -> str:
@@ -109,23 +102,19 @@ def _label(result: Any) -> str:
     return str(result.learner.label)
 
 
-def _styled(entries: list[tuple[str, str, Any]], records: list[R]) -> list[R]:
+def _family(entry: Entry) -> str:
     """A result that does not know its learner may be named after it, as in "every-visit"."""
-    families = []
-    for label, _, result in entries:
-        family = str(result.learner.family) if isinstance(result, Runs) else label
-        ours = isinstance(result, Repetitions | Fit | Learned)
-        families.append(
-            COLOURED_AS.get(
-                family.removesuffix(" importance sampling"), "ε-greedy" if ours else family
-            )
-        )
-    return [
-        replace(record, label=label, style={**style, "label": label})
-        for (label, *_), record, style in zip(
-            entries, records, family_styles(families), strict=True
-        )
-    ]
+    result = entry.result
+    family = str(result.learner.family) if isinstance(result, Runs) else entry.label
+    ours = isinstance(result, Repetitions | Fit | Learned)
+    return COLOURED_AS.get(
+        family.removesuffix(" importance sampling"), "ε-greedy" if ours else family
+    )
+
+
+def _styled(found: list[Entry]) -> list[tuple[Entry, dict[str, Any]]]:
+    styles = family_styles(map(_family, found))
+    return [(one, style | {"label": one.label}) for one, style in zip(found, styles, strict=True)]
 
 
 def _array(name: str, given: Any, allowed: str, *shapes: tuple[int | None, ...]) -> Floats:
@@ -242,21 +231,22 @@ def predictions(name: str, given: Estimated, truth: Values) -> Predictions:
         array = _array(name, given, allowed, (n,), (None, n), (None, None, n))
         episodes = np.arange(1, len(array) + 1) if array.ndim > 1 else np.array([0])
         v = array.reshape(len(episodes), -1, n)
-    return Predictions(episodes=episodes, runs=v.shape[1], v=v, states=states)
+    return Predictions(episodes, v, states)
 
 
-def rival_predictions(name: str, rivals: Rivals, truth: Values) -> list[Predictions]:
+def rival_predictions(name: str, rivals: Rivals, truth: Values) -> list[tuple[Rival, Predictions]]:
     """Each rival's V, from its first episode on."""
-    entries, records = named(name, rivals), []
-    for _, place, result in entries:
+    field = []
+    for (label, place, result), style in _styled(named(name, rivals)):
         record = predictions(place, result, truth)
         if not (played := record.episodes > 0).any():
             raise ValueError(
                 f"{place} must hold V after each episode, in the shape (episodes, states) or "
                 "(episodes, runs, states), not one V alone"
             )
-        records.append(replace(record, episodes=record.episodes[played], v=record.v[played]))
-    return _styled(entries, records)
+        record = Predictions(record.episodes[played], record.v[played], record.states)
+        field.append((Rival(label, style, record.episodes, record.v.shape[1]), record))
+    return field
 
 
 def policies(name: str, given: Estimated, task: Task) -> Policies:
@@ -266,7 +256,6 @@ def policies(name: str, given: Estimated, task: Task) -> Policies:
         past, unknown = given.history, np.isnan(given.q).all(axis=2)
         return Policies(
             episodes=past.episodes,
-            runs=given.runs,
             greedy=past.greedy,
             followed=past.policy,
             seen=~unknown | unknown.all(),
@@ -276,7 +265,6 @@ def policies(name: str, given: Estimated, task: Task) -> Policies:
     if isinstance(given, Learned):
         return Policies(
             episodes=np.array([then.episodes for then in given.history]),
-            runs=1,
             greedy=np.array([[then.greedy] for then in given.history]),
             followed=np.array([[then.policy] for then in given.history]),
             seen=np.asarray(given.visits.any(axis=1))[None],
@@ -293,29 +281,32 @@ def policies(name: str, given: Estimated, task: Task) -> Policies:
         seen = np.asarray(~np.isnan(q).all(axis=1))
         policy = np.where(seen[:, None], improve(q), task.uniform_policy())
     once = policy[None, None]
-    return Policies(episodes=np.array([0]), runs=1, greedy=once, followed=once, seen=seen[None])
+    return Policies(episodes=np.array([0]), greedy=once, followed=once, seen=seen[None])
 
 
-def rival_policies(name: str, rivals: Rivals, task: Task) -> list[Policies]:
-    entries = named(name, rivals)
-    return _styled(entries, [policies(place, result, task) for _, place, result in entries])
+def rival_policies(name: str, rivals: Rivals, task: Task) -> list[tuple[Rival, Policies]]:
+    field = []
+    for (label, place, result), style in _styled(named(name, rivals)):
+        record = policies(place, result, task)
+        field.append((Rival(label, style, record.episodes, record.runs), record))
+    return field
 
 
-def span(records: Iterable[Record]) -> tuple[int, int]:
+def span(rivals: Iterable[Rival]) -> tuple[int, int]:
     """The first checkpoint of all, and the last."""
-    episodes = np.concatenate([record.episodes for record in records])
+    episodes = np.concatenate([rival.episodes for rival in rivals])
     return int(episodes.min()), int(episodes.max())
 
 
-def run_table(label: str, episodes: Ints, **columns: Any) -> pd.DataFrame:
+def run_table(rival: Rival, **columns: Any) -> pd.DataFrame:
     """A row for each checkpoint of each run. The last column is (checkpoints, runs)."""
     *_, (last, values) = columns.items()
-    runs = values.shape[1]
-    index = {"run": np.repeat(np.arange(runs), len(episodes)), "episodes": np.tile(episodes, runs)}
-    return pd.DataFrame({"learner": label, **index, **columns, last: values.T.ravel()})
+    run, checkpoint = np.indices(values.T.shape).reshape(2, -1)
+    index = {"learner": rival.label, "run": run, "episodes": rival.episodes[checkpoint]}
+    return pd.DataFrame({**index, **columns, last: values.T.ravel()})
 
 
-def sizes(records: Iterable[Record]) -> str:
+def sizes(rivals: Iterable[Rival]) -> str:
     """As in "10 runs", or "1 or 10 runs"."""
-    *fewer, most = sorted({record.runs for record in records})
+    *fewer, most = sorted({rival.runs for rival in rivals})
     return " or ".join([*(f"{runs:,}" for runs in fewer), counted(most, "run")])

@@ -1,13 +1,13 @@
 """What learned policies are worth: by the answer key, or else by what they earned."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rlcore import exact
-from rlcore.batch import Floats, Ints
+from rlcore.batch import Floats
 from rlcore.estimates import Curve
-from rlcore.plots.montecarlo.results import Policies, over_runs
+from rlcore.plots.montecarlo.results import Policies, Rival, over_runs
 from rlcore.tasks import Task
 from rlcore.tasks.task import EndlessError
 
@@ -16,8 +16,7 @@ GREEDY, FOLLOWED, EARNED = "greedy policy", "policy followed", "return while lea
 
 @dataclass(frozen=True)
 class Score:
-    policies: Policies
-    episodes: Ints
+    rival: Rival
     curves: dict[str, Curve]  # of GREEDY and perhaps FOLLOWED, or of EARNED
     finals: Floats  # the number by which each run is judged against a rival's
     # Each run's exact values, (checkpoints, runs); NaN for a policy that may never end.
@@ -50,20 +49,22 @@ def _epsilon(task: Task, policies: Floats) -> float:
     return float(f"{least:.6g}") if regular.all() else 0.0
 
 
-def exact_score(task: Task, learned: Policies, discount: float) -> Score:
+def exact_score(task: Task, rival: Rival, learned: Policies, discount: float) -> Score:
     stacks, epsilon = {GREEDY: learned.greedy}, 0.0
     if not np.allclose(learned.followed[-1][learned.seen], learned.greedy[-1][learned.seen]):
         stacks[FOLLOWED], epsilon = learned.followed, _epsilon(task, learned.followed[-1])
     values = {name: exact.start_values(task, p, discount=discount) for name, p in stacks.items()}
     curves = {name: over_runs(each.T) for name, each in values.items()}
     best_soft = best(task, discount, epsilon) if epsilon else None
-    return Score(learned, learned.episodes, curves, values[GREEDY][-1], values, epsilon, best_soft)
+    return Score(rival, curves, values[GREEDY][-1], values, epsilon, best_soft)
 
 
-def earned_score(learned: Policies) -> Score:
+def earned_score(rival: Rival, learned: Policies) -> Score:
     if (runs := learned.source) is None:
         raise TypeError(
             "learned must be a result of mc.learn, which keeps the return that was earned, since "
             "this task has no exact values by which to score a policy"
         )
-    return Score(learned, runs.checkpoints, {EARNED: runs.returns}, runs.run_returns)
+    return Score(
+        replace(rival, episodes=runs.checkpoints), {EARNED: runs.returns}, runs.run_returns
+    )

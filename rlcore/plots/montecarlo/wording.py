@@ -1,10 +1,10 @@
 """Phrases that several headlines share."""
 
 import numpy as np
-from scipy.special import stdtrit
 
 from rlcore.batch import Floats
 from rlcore.estimates import Estimate
+from rlcore.plots.rivals import who_leads
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -29,24 +29,21 @@ def average(samples: Floats) -> str:
     return f"{round(samples[0], 12):z,.4g}" + " in every run" * (len(samples) > 1)
 
 
-def who_leads(scores: dict[str, Floats], measure: str) -> str:
-    """The best of some rivals against the next, from a score for each run; higher is better."""
-    (first, ahead), (second, behind) = sorted(scores.items(), key=lambda s: -s[1].mean())[:2]
-    runs = min(len(ahead), len(behind))
-    if runs == 1:
-        return "One run cannot say who leads: ask for runs=10 or more."
+def _lead(ahead: Floats, behind: Floats) -> Estimate:
     if len(ahead) == len(behind):  # With one seed, rivals may share their luck run by run.
-        lead, text = Estimate.of(ahead - behind), average(ahead - behind)
-    else:
-        one, other = Estimate.of(ahead), Estimate.of(behind)
-        lead = Estimate(one.mean - other.mean, float(np.hypot(one.sem, other.sem)))
-        text = str(lead)
-    if lead.mean <= 1e-9 * abs(ahead).max():
-        return f"“{first}” and “{second}” are level in {measure}."
-    # Few runs leave the error itself uncertain, so two of it are not enough: Student's t.
-    if lead.mean <= stdtrit(runs - 1, 0.975) * lead.sem:
-        return f"Too close to call: in {measure}, “{first}” is ahead of “{second}” by {text}."
-    return f"“{first}” leads “{second}” in {measure}, by {text}."
+        return Estimate.of(ahead - behind)
+    one, other = Estimate.of(ahead), Estimate.of(behind)
+    return Estimate(one.mean - other.mean, float(np.hypot(one.sem, other.sem)))
+
+
+def verdict(scores: dict[str, Floats], measure: str) -> str:
+    """Who leads, of two rivals or more, from a score for each run; higher is better."""
+    (first, ahead), *rest = sorted(scores.items(), key=lambda item: -item[1].mean())
+    if (runs := min(len(ahead), len(rest[0][1]))) == 1:
+        return "One run cannot say who leads: ask for runs=10 or more."
+    leads = [(name, _lead(ahead, behind)) for name, behind in rest if len(behind) > 1]
+    (line,) = who_leads(first, leads, measure, rounding=1e-9 * abs(ahead).max(), runs=runs)
+    return line
 
 
 def size(episodes: int, runs: int = 1, unit: str = "episode") -> str:
