@@ -20,7 +20,7 @@ from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import GREEN, INK, ORANGE, RED, tint
 from rlcore.plots.montecarlo.grid_marks import STAYS, Arrows, Signs, mark_of
-from rlcore.plots.montecarlo.results import policies
+from rlcore.plots.montecarlo.results import checked_episode, policies
 from rlcore.plots.montecarlo.wording import counted
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
@@ -61,7 +61,7 @@ def grid(
         task,
         None if values is None else _values(task, values, run),
         None if policy is None else _policy(task, policy, run),
-        None if episode is None else _episode(task, episode),
+        None if episode is None else checked_episode(task, episode),
         layout_of(task, places, terrain, moves),
     )
     rows, columns = view.layout.terrain.shape
@@ -108,24 +108,6 @@ def _policy(task: Task, given: Any, run: int) -> Floats:
     # Where nothing was learned, the first policy would pass for a learned one.
     learned, run = policies("policy", given, task), run if isinstance(given, Runs) else 0
     return np.where(learned.seen[run][:, None], learned.greedy[-1, run], np.nan)
-
-
-def _episode(task: Task, given: Any) -> Episode:
-    try:
-        steps = [(state, action, reward) for state, action, reward in given]
-    except (TypeError, ValueError):
-        raise TypeError(
-            "episode must be a list of (state's index, action's index, reward), as from "
-            f"task.episode(policy), not {_checks.brief(given)}"
-        ) from None
-    return [
-        (
-            _checks.count("a state's index in episode", state, task.n_states - 1, low=0),
-            _checks.count("an action's index in episode", action, task.n_actions - 1, low=0),
-            _checks.number("a reward in episode", reward),
-        )
-        for state, action, reward in steps
-    ]
 
 
 class GridView:

@@ -20,6 +20,7 @@ from rlcore.plots.drawing.theme import family_styles
 from rlcore.plots.montecarlo.wording import counted
 from rlcore.plots.rivals import Entry, entries
 from rlcore.tasks import Task
+from rlcore.tasks.episodes import Episode
 from rlcore.tasks.task import checked_policy
 
 Result = Runs | Prediction | Repetitions | Fit | Learned
@@ -88,6 +89,24 @@ class Rival:
 def check_truth(truth: Values, name: str = "truth") -> Values:
     _checks.instance(name, truth, Values, "a result of exact.evaluate or exact.solve")
     return truth
+
+
+def checked_episode(task: Task, given: Any) -> Episode:
+    try:
+        steps = [(state, action, reward) for state, action, reward in given]
+    except (TypeError, ValueError):
+        raise TypeError(
+            "episode must be a list of (state's index, action's index, reward), as from "
+            f"task.episode(policy), not {_checks.brief(given)}"
+        ) from None
+    return [
+        (
+            _checks.count("a state's index in episode", state, task.n_states - 1, low=0),
+            _checks.count("an action's index in episode", action, task.n_actions - 1, low=0),
+            _checks.number("a reward in episode", reward),
+        )
+        for state, action, reward in steps
+    ]
 
 
 def named(name: str, rivals: Rivals, most: int = MAX_RIVALS) -> list[Entry]:

@@ -13,6 +13,7 @@ from rlcore.plots.drawing.layout import WIDTH
 from rlcore.plots.drawing.lettering import inches
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import BLUE, INK, ORANGE
+from rlcore.plots.montecarlo.results import checked_episode
 from rlcore.plots.montecarlo.wording import counted
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
@@ -32,21 +33,9 @@ class _Node:
     x: float = 0.0
 
 
-def _check_episode(task: Task, episode: Episode) -> None:
-    allowed = "a list of (state, action, reward), such as task.episode(policy) gives"
-    _checks.instance("episode", episode, (list, tuple), allowed)
-    _checks.count("the number of steps in episode", len(episode), MAX_DEPTH)
-    if _checks.numbers("episode", episode).shape[1:] != (3,):
-        raise ValueError(f"episode must be {allowed}, not {_checks.brief(episode)}")
-    for state, action, _ in episode:
-        _checks.count("each state in episode", state, task.n_states - 1, low=0)
-        _checks.count("each action in episode", action, task.n_actions - 1, low=0)
-
-
 def _grow(task: Task, episode: Episode) -> list[_Node]:
     """All nodes, the root first."""
-    check_task(task)
-    _check_episode(task, episode)
+    _checks.count("the number of steps in episode", len(episode), MAX_DEPTH)
     rules, nodes, leaves = task.model, [], iter(range(MAX_NODES + 1))
 
     def add(node: _Node) -> _Node:
@@ -78,7 +67,7 @@ def _grow(task: Task, episode: Episode) -> list[_Node]:
         )
         return node
 
-    state(int(episode[0][0]), 0, True)
+    state(episode[0][0], 0, True)
     if not any(node.on_path and node.marker == "s" for node in nodes):
         raise ValueError(
             f"episode must be a whole one that can happen in task, not {_checks.brief(episode)}"
@@ -126,6 +115,8 @@ def _draw(ax: Axes, nodes: list[_Node], lit: list[_Node], colour: str) -> None:
 def tree(task: Task, episode: Episode) -> Picture:
     """Every way in which things can go from the episode's first state, with the way that they
     went."""
+    check_task(task)
+    episode = checked_episode(task, episode)
     nodes = _grow(task, episode)
     path = [node for node in nodes if node.on_path]
 
@@ -152,7 +143,8 @@ def tree(task: Task, episode: Episode) -> Picture:
 
 def backups(task: Task, episode: Episode) -> Picture:
     """What Monte Carlo and dynamic programming each look at, to update the first state's value."""
-    nodes = _grow(task, episode)
+    check_task(task)
+    nodes = _grow(task, checked_episode(task, episode))
 
     def draw(left: Axes, right: Axes) -> None:
         _draw(left, nodes, [node for node in nodes if node.on_path], BLUE)
