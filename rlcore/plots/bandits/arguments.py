@@ -1,6 +1,6 @@
 """What the pictures of bandits accept, and how they name what they are given."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,32 +8,18 @@ import numpy as np
 from rlcore import _checks
 from rlcore.bandits import Result, Trace
 from rlcore.batch import Floats
+from rlcore.plots.rivals import distinct, entries
 
 Played = TypeVar("Played", Result, Trace)
 
 
-def distinct(labels: Iterable[object]) -> list[str]:
-    """The labels, with each repeat marked: "a", "a (again)", "a (again, 2)"."""
-    names: list[str] = []
-    for label in map(str, labels):
-        name, repeats = label, 0
-        while name in names:
-            repeats += 1
-            name = f"{label} (again)" if repeats == 1 else f"{label} (again, {repeats})"
-        names.append(name)
-    return names
-
-
 def by_name(argument: str, given: Any, kind: type[Played], call: str) -> dict[str, Played]:
     """One result, a list or a dict of them, as a dict. By default each has its agent's label."""
-    allowed = f"a result of {call}, a list of them, or a dict of them by name"
-    _checks.instance(argument, given, (kind, list, tuple, Mapping), allowed)
-    each = given.values() if isinstance(given, Mapping) else given
-    listed = [each] if isinstance(each, kind) else list(each)
-    if not listed or not all(isinstance(one, kind) for one in listed):
+    found = entries(argument, given, kind, lambda one: one.agent.label)
+    if not found or not all(isinstance(entry.result, kind) for entry in found):
+        allowed = f"a result of {call}, a list of them, or a dict of them by name"
         raise TypeError(f"{argument} must be {allowed}, not {_checks.brief(given)}")
-    labels = given if isinstance(given, Mapping) else [one.agent.label for one in listed]
-    return dict(zip(distinct(labels), listed, strict=True))
+    return {entry.label: entry.result for entry in found}
 
 
 def check_dict(argument: str, given: Any, kind: type, one: str, most: int) -> None:

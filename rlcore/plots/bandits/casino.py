@@ -11,10 +11,10 @@ from rlcore import _checks
 from rlcore.bandits import ArmSamples, Game, GaussianBandit, Problem, play_by_hand, sample_arms
 from rlcore.bandits.interface import AnyAgent
 from rlcore.estimates import Estimate, minus
-from rlcore.plots.bandits.arguments import distinct
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import BLUE, INK, SKY, family_styles, tint
+from rlcore.plots.rivals import distinct
 
 
 def testbed(problem: ArmSamples | Problem, *, seed: int = 0) -> Picture:

@@ -17,10 +17,10 @@ from rlcore.bayes.posteriors import Beta, prior_counts
 from rlcore.estimates import Curve
 from rlcore.plots.bandits.arguments import by_name
 from rlcore.plots.bandits.beliefs import outline
-from rlcore.plots.bandits.leads import who_leads
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import RED, family_styles
+from rlcore.plots.rivals import who_leads
 
 Results = Result | Sequence[Result] | Mapping[str, Result]
 
@@ -246,7 +246,9 @@ def _lead(named: dict[str, Result]) -> list[str]:
     except ValueError:  # They did not all meet the same problems.
         return []
     among = "Of the bandit agents: " * (len(field) < len(named))
-    return [among + line for line in who_leads(first, named[first].mean_reward.mean, leads)]
+    rounding, runs = 1e-12 * abs(named[first].mean_reward.mean), len(named[first].run_rewards)
+    lines = who_leads(first, leads, "a step", rounding=rounding, runs=runs)
+    return [among + line for line in lines]
 
 
 def check_panels(show: str | Sequence[str]) -> list[str]:

@@ -12,11 +12,10 @@ from matplotlib.axes import Axes
 
 from rlcore import _checks
 from rlcore.estimates import Estimate
-from rlcore.plots.bandits.arguments import distinct
-from rlcore.plots.bandits.leads import who_leads
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import FAMILIES, family_styles
+from rlcore.plots.rivals import distinct, who_leads
 
 NEEDED = ("agent", "family", "reward", "sem")
 SCORES = (*NEEDED, "regret", "regret_sem", "behind", "behind_sem")  # Other columns are parameters.
@@ -114,12 +113,12 @@ def _lead(ranked: pd.DataFrame) -> list[str]:
     first, rivals = ranked.iloc[0], ranked.drop_duplicates("family")
     rivals = rivals if len(rivals) > 1 else ranked
     # Rows may have been dropped, or brought in from another study: then they are behind another.
-    gaps = first["reward"] - rivals["reward"]
-    if not np.allclose(rivals["behind"], gaps, rtol=1e-6, atol=1e-12 * abs(first["reward"])):
+    gaps, rounding = first["reward"] - rivals["reward"], 1e-12 * abs(first["reward"])
+    if not np.allclose(rivals["behind"], gaps, rtol=1e-6, atol=rounding):
         return []
     columns = rivals[["agent", "behind", "behind_sem"]].to_numpy()[1:]
     leads = [(name, Estimate(mean, sem)) for name, mean, sem in columns]
-    return who_leads(first["agent"], first["reward"], leads)
+    return who_leads(first["agent"], leads, "a step", rounding=rounding)
 
 
 def study(table: pd.DataFrame, *, best: float | None = None) -> Picture:

@@ -27,6 +27,15 @@ FAMILIES = {
     "gradient": GREEN,
     "softmax": BROWN,
     "Thompson": RED,
+    # Monte Carlo learners share these colours with bandit agents, whom they never meet.
+    "first-visit": BLUE,
+    "every-visit": ORANGE,
+    "ordinary importance sampling": GREEN,
+    "weighted importance sampling": PURPLE,
+    "gradient Monte Carlo": RED,
+    "on-policy": BLUE,
+    "exploring starts": GREEN,
+    "off-policy": PURPLE,
 }
 # No algorithm owns these: mustard, wine, indigo, rose, moss and sky.
 SPARE = ("#b8a400", "#882255", "#332288", "#ee6677", "#4b6b00", SKY)

@@ -16,7 +16,7 @@ from rlcore.batch import Floats, Ints
 from rlcore.estimates import Curve, Estimate
 from rlcore.exact import Values
 from rlcore.montecarlo import Fit, Learned, Prediction, Repetitions, Runs, improve
-from rlcore.plots.drawing.theme import family_styles
+from rlcore.plots.drawing.theme import FAMILIES, family_styles
 from rlcore.plots.montecarlo.wording import counted
 from rlcore.plots.rivals import Entry, entries
 from rlcore.tasks import Task
@@ -28,17 +28,6 @@ Estimated = Result | ArrayLike
 Rivals = Estimated | Sequence[Estimated] | Mapping[str, Estimated]
 
 MAX_RIVALS = 10
-# A Monte Carlo learner shares the colour of a family of bandit agents, whom it never meets.
-COLOURED_AS = {
-    "first-visit": "ε-greedy",
-    "every-visit": "optimistic",
-    "ordinary": "gradient",
-    "weighted": "UCB",
-    "gradient Monte Carlo": "Thompson",
-    "on-policy": "ε-greedy",
-    "exploring starts": "gradient",
-    "off-policy": "UCB",
-}
 
 
 @dataclass(frozen=True)
@@ -123,12 +112,13 @@ def _label(result: Any) -> str:
 
 def _family(entry: Entry) -> str:
     """A result that does not know its learner may be named after it, as in "every-visit"."""
-    result = entry.result
-    family = str(result.learner.family) if isinstance(result, Runs) else entry.label
-    ours = isinstance(result, Repetitions | Fit | Learned)
-    return COLOURED_AS.get(
-        family.removesuffix(" importance sampling"), "ε-greedy" if ours else family
-    )
+    label, _, result = entry
+    if isinstance(result, Runs):
+        return str(result.learner.family)
+    for family in label, f"{label} importance sampling":
+        if family in FAMILIES:
+            return family
+    return "first-visit" if isinstance(result, Repetitions | Fit | Learned) else label
 
 
 def _styled(found: list[Entry]) -> list[tuple[Entry, dict[str, Any]]]:

@@ -119,10 +119,17 @@ def test_a_lead_within_two_errors_is_too_close_to_call():
     assert "too close to call" in plots.curves(results).headline[-1]
 
 
+def test_two_errors_are_not_enough_for_a_lead_over_two_runs():
+    results = race(GaussianBandit(), UCB(1), EpsilonGreedy(1), steps=300, runs=2)
+    lead = compare(*results)
+    assert 2 * lead.sem < lead.mean < 12.7 * lead.sem  # Student's t, with one degree of freedom
+    assert "too close to call" in plots.curves(results).headline[-1]
+
+
 def test_duplicates_are_level():
     ucb, random = race(GaussianBandit(), UCB(1), EpsilonGreedy(1), steps=100)
     both = "“UCB, c = 1” and “UCB, c = 1 (again)”"
-    assert plots.curves([ucb, ucb]).headline[-1] == f"A tie: {both} earn the same in every run."
+    assert plots.curves([ucb, ucb]).headline[-1] == f"A tie: {both} do equally well in every run."
     expected = f"{both} are level, and lead “ε = 1” by {compare(ucb, random)} a step."
     assert plots.curves([random, ucb, ucb]).headline[-1] == expected
     assert len(set(legend(plots.curves([ucb] * 4).figure()))) == 4 + 1
