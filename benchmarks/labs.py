@@ -1,4 +1,4 @@
-"""Every lab in JupyterLab and Chromium: key presses and drags, against a slider that does nothing."""
+"""Every lab in JupyterLab and Chromium: key presses and drags, against an idle slider."""
 
 import shutil
 import tempfile

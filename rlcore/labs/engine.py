@@ -19,7 +19,7 @@ from rlcore.labs.controls import LABELS, Buttons, Switch, as_control
 from rlcore.labs.exporting import export
 from rlcore.labs.frames import Frame, Position, Settings, Studio, identity
 from rlcore.labs.presets import Presets, checked_presets, opening_of
-from rlcore.labs.widgets import button
+from rlcore.labs.widgets import button, written
 from rlcore.plots.drawing.picture import Picture, as_html, bundle, captioned
 from rlcore.saving import MARK
 
@@ -84,7 +84,7 @@ class Lab:
             text: button(text, partial(self._set, settings, self._presets.values()), "info")
             for text, settings in self._presets.items()
         }
-        self.image = _Image(format="png", layout={"width": "100%", "margin": "2px 0"})
+        self.image = _Image(format="png", layout={"width": "100%", "margin": "0"})
         self.headline = widgets.HTML()
         self.status = widgets.Label(layout={"margin": "2px 1em"})
         wrap = {"flex_flow": "row wrap"}
@@ -200,10 +200,10 @@ class Lab:
 
     def _words(self, frame: Frame) -> str:
         if frame.picture:
-            words = as_html(frame.picture.headline)
+            words = as_html(frame.picture.headline, "line-height: 1.3")
         else:
             words = as_html([frame.error or ""], "color: var(--jp-error-color1, #c00)")
-        words += as_html([self._caption(frame)], "font-size: 0.92em; line-height: 1.3")
+        words += as_html([self._caption(frame)], "font-size: 0.92em; line-height: 1.2")
         typed = "font-family: monospace; font-size: 1em; white-space: pre-wrap"
         return words + as_html(frame.printed, typed) * bool(frame.printed)
 
@@ -225,8 +225,10 @@ class Lab:
             if isinstance(value, bool):
                 return "on" if value else "off"
             if isinstance(value, tuple):
-                return "… " * (len(value) > 10) + " ".join(map(str, value[-10:])) or "none"
-            return minus(f"{value:,.12g}") if isinstance(value, int | float) else str(value)
+                words = any(isinstance(item, str) for item in value)
+                most, between = (4, " · ") if words else (10, " ")
+                return "… " * (len(value) > most) + between.join(map(str, value[-most:])) or "none"
+            return minus(written(value)) if isinstance(value, int | float) else str(value)
 
         return ", ".join(f"{self._labels.get(n, n)} = {text(v)}" for n, v in settings.items())
 

@@ -18,6 +18,12 @@ def button(text: str, action: Callable[[], None], style: str = "") -> Any:
     return widget
 
 
+def written(number: float) -> str:
+    """All its digits, and no exponent: 10,000 or 0.00001."""
+    whole = isinstance(number, int)
+    return f"{number:,}" if whole else np.format_float_positional(number, trim="-")
+
+
 def nearest(stops: Sequence[float], value: float) -> int:
     """The index of the nearest of the stops, which are in order."""
     above = min(bisect_left(stops, value), len(stops) - 1)
@@ -45,9 +51,11 @@ class Stops(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
             description=label,
             readout=False,
             style={"description_width": "9.2em"},
-            layout={"flex": "1 1 auto", "width": "auto"},
+            layout={"flex": "1 1 auto", "width": "auto", "margin": "1px 2px"},
         )
-        self.box = widgets.Text(continuous_update=False, layout={"flex": "0 0 6.4em", "width": "0"})
+        self.box = widgets.Text(
+            continuous_update=False, layout={"flex": "0 0 6.4em", "width": "0", "margin": "1px 2px"}
+        )
         layout = {"flex": "1 1 24em", "max_width": "48%", "min_width": "24em"}
         super().__init__([self.slider, self.box], layout=layout | {"margin": "0 1% 0 0"})
         self.observe(self._mirror, "value")
@@ -59,19 +67,15 @@ class Stops(widgets.HBox, widgets.ValueWidget):  # type: ignore[misc]
     def _accepted(self, proposal: Any) -> float:
         return self._accept(proposal.value)
 
-    def _text(self) -> str:
-        whole = isinstance(self.value, int)
-        return f"{self.value:,}" if whole else np.format_float_positional(self.value, trim="-")
-
     def _mirror(self, _: object = None) -> None:
-        self.box.value, self.slider.value = self._text(), self._place(self.value)
+        self.box.value, self.slider.value = written(self.value), self._place(self.value)
 
     def _slid(self, change: Any) -> None:
         if change.new != self._place(self.value):
             self.value = self.stops[change.new]
 
     def _typed(self, change: Any) -> None:
-        if change.new != self._text():
+        if change.new != written(self.value):
             text = "".join(change.new.split()).replace("−", "-")
             thousands = re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text)
             try:

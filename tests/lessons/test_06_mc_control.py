@@ -59,10 +59,10 @@ def test_two_improvements_reach_the_optimum():
 
 @over_seeds
 def test_exploring_starts(seed):
-    says("A few cells are usually still wrong", "about 0.001 a hand", "The boxes move")
+    says("A few cells are usually still wrong", "less than 0.001 a hand", "The boxes move")
     learner = mc.ExploringStarts(GAME.stick_on(20))
-    runs = mc.learn(GAME, learner, episodes=500_000, runs=12, seed=seed)
-    assert_near(Estimate.of(loss(runs.greedy)), 0.001)
+    runs = mc.learn(GAME, learner, episodes=500_000, runs=30, seed=seed)
+    assert_positive(0.001 - loss(runs.greedy))
     wrong = runs.greedy.argmax(axis=2) != BEST.policy.argmax(axis=1)
     assert 1 < np.median(wrong.sum(axis=1)) < 10
     assert not wrong.all(axis=0).any()
