@@ -59,7 +59,7 @@ def parameter_study(
         scores = _on_workers(executor, problem, rivals, sizes)
     leader = max((rewards for rewards, _ in scores), key=np.mean)
     table = pd.DataFrame(_row(*pair, leader) for pair in zip(rivals, scores, strict=True))
-    table.attrs = {"steps": steps, "last": last}
+    table.attrs = {"steps": steps, "runs": runs, "last": last}
     return table
 
 

@@ -38,7 +38,7 @@ def test_behind_is_the_paired_gap_to_the_leader():
     gaps = [compare(results[table["reward"].idxmax()], result) for result in results]
     assert list(table["behind"]) == [gap.mean for gap in gaps]
     assert list(table["behind_sem"]) == [gap.sem for gap in gaps]
-    assert table[table["family"] == "UCB"].attrs == {"steps": 50, "last": None}
+    assert table[table["family"] == "UCB"].attrs == {**SIZES, "last": None}
 
 
 @pytest.mark.parametrize("last", [1, 8, 21, 50])
@@ -52,7 +52,7 @@ def test_last_scores_only_the_last_steps(last):
     assert table["reward"][0] == pytest.approx(whole.reward.mean[-last:].mean())
     assert table["sem"][0] == pytest.approx(stats.sem(earned / last))
     assert table["regret"][0] == whole.regret.mean[-1]
-    assert table.attrs == {"steps": 50, "last": last}
+    assert table.attrs == {**sizes, "last": last}
 
 
 @pytest.mark.parametrize("last", [0, -5, 51, 0.5, "all"])

@@ -118,7 +118,8 @@ def _lead(ranked: pd.DataFrame) -> list[str]:
         return []
     columns = rivals[["agent", "behind", "behind_sem"]].to_numpy()[1:]
     leads = [(name, Estimate(mean, sem)) for name, mean, sem in columns]
-    return who_leads(first["agent"], leads, "a step", rounding=rounding)
+    runs = ranked.attrs.get("runs", np.inf)
+    return who_leads(first["agent"], leads, "a step", rounding=rounding, runs=runs)
 
 
 def study(table: pd.DataFrame, *, best: float | None = None) -> Picture:

@@ -161,7 +161,7 @@ def _alone(score: Score, optimal: float | None) -> list[str]:
         line += ", which is optimal"
     elif optimal is not None:
         gap = average(optimal - greedy).split()[0]  # with the digits that its error supports
-        line += f", {gap} below the optimal {optimal:z.4g}"
+        line += f": that is {gap} below the optimal {optimal:z.4g}"
     lines = [f"{line}."]
     if FOLLOWED in score.values:
         soft = score.best_soft
