@@ -1,5 +1,6 @@
 """From a position of the controls to a finished picture. There are no widgets or threads here."""
 
+import re
 import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -122,7 +123,13 @@ def _guarded(start: Frame, work: Callable[[], Frame]) -> Frame:
         except (Exception, SystemExit) as error:
             place = where(traceback.walk_tb(error.__traceback__))
             frame = Frame(start.position, error=f"{type(error).__name__}: {error}{place}")
-    return replace(frame, printed=start.printed + printed.lines())
+    return replace(frame, printed=start.printed + _without_places(printed.lines()))
+
+
+def _without_places(lines: list[str]) -> list[str]:
+    """A warning comes between a file's name and a line of its code, which here are ours."""
+    text = re.sub(r"^.*:\d+: (\w*Warning: .*)(\n  .*)?", r"\1", "\n".join(lines), flags=re.M)
+    return text.splitlines()
 
 
 def where(calls: Iterable[tuple[FrameType, int]]) -> str:

@@ -38,7 +38,7 @@ def test_behind_is_the_paired_gap_to_the_leader():
     gaps = [compare(results[table["reward"].idxmax()], result) for result in results]
     assert list(table["behind"]) == [gap.mean for gap in gaps]
     assert list(table["behind_sem"]) == [gap.sem for gap in gaps]
-    assert table[table["family"] == "UCB"].attrs == {**SIZES, "last": None}
+    assert table[table["family"] == "UCB"].attrs == {"steps": 50, "runs": 40, "last": None}
 
 
 @pytest.mark.parametrize("last", [1, 8, 21, 50])

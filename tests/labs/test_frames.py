@@ -2,6 +2,7 @@
 
 import functools
 import io
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -211,6 +212,15 @@ def test_what_an_agent_prints_shows_under_the_lab_and_is_bounded(capsys):
     assert "lines printed: 6,000" in live.headline.value
     move(live, loud=False)
     assert "choosing" not in live.headline.value + capsys.readouterr().out
+
+
+def test_a_warning_shows_as_its_words_alone():
+    def experiment():
+        print(warnings.formatwarning("cut short", UserWarning, __file__, 1), end="")
+        print("done")
+        return words()
+
+    assert lab()(experiment).frame.printed == ["UserWarning: cut short", "done"]
 
 
 @pytest.mark.parametrize("slip", ["1 / 0", "raise SystemExit"])

@@ -381,3 +381,38 @@ def test_a_picture_lets_go_of_the_tables_that_it_does_not_draw():
         (plots.error_rates(predicted, GAME_TRUTH), predicted.history.v),
     ]:
         assert weight([picture, GAME]) - weight([GAME]) < table.nbytes / 4
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+def test_a_policy_that_goes_in_circles_on_the_way_does_not_flatten_the_curves():
+    room = Grid("S...\n.#H.\n...G")
+    picture = plots.control(room, mc.learn(room, mc.OnPolicy(0.1), episodes=500, runs=10))
+    low, high = picture.figure().axes[-1].get_ylim()
+    values = picture.table().set_index("episodes")["value"]
+    assert values.min() < 5 * low
+    assert (low < values[500]).all()
+    assert -5 < high < 100
+
+
+def test_only_an_on_policy_learner_aims_at_the_best_soft_policy():
+    def legend(*learners):
+        runs = [mc.learn(RiskyGrid(), each, episodes=200, runs=2) for each in learners]
+        figure = plots.control(RiskyGrid(), runs).figure()
+        return {line.get_label(): line.get_color() for line in figure.axes[-1].lines}
+
+    assert "best ε-soft" not in legend(mc.OffPolicy(0.5))
+    both = legend(mc.OffPolicy(0.5), mc.OnPolicy(0.5))
+    assert both["best 0.5-soft"] == both["on-policy, ε = 0.5"]
+
+
+def test_a_policy_that_is_never_stored_is_pointed_out():
+    class Forgetful(mc.SimpleLearner):
+        def start(self, task, rng):
+            self.policy, self.Q = task.uniform_policy(), np.zeros(task.allowed.shape)
+
+        def update(self, episode):
+            self.Q[episode[0][:2]] += 1
+
+    picture = plots.control(RiskyGrid(), mc.learn(RiskyGrid(), Forgetful(), episodes=20))
+    assert "The policy of “Forgetful” never changed." in picture.headline[-1]
+    assert "best such one" not in " ".join(picture.headline)

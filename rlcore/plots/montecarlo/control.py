@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from rlcore import _checks, exact
 from rlcore.batch import Floats
 from rlcore.estimates import Curve, minus
+from rlcore.montecarlo import SimpleLearner
 from rlcore.plots.blackjack import charts
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
@@ -87,7 +88,12 @@ def _look(score: Score, measure: str, alone: bool) -> dict[str, Any]:
 
 
 def _draw_curves(
-    ax: Axes, field: list[Score], optimal: float | None, holds: tuple[float, ...], each_run: bool
+    ax: Axes,
+    field: list[Score],
+    optimal: float | None,
+    holds: tuple[float, ...],
+    window: tuple[float, float],
+    each_run: bool,
 ) -> None:
     episodes = [score.rival.episodes for score in field]
     last = max(1, *(x[-1] for x in episodes))
@@ -96,13 +102,15 @@ def _draw_curves(
     late = [x >= min(since, x[-1]) for x in episodes]
     firsts = [x[kept][0] for x, kept in zip(episodes, late, strict=True) if x[-1]]
     ends = axes.episodes_axis(ax, min(firsts, default=1), last)
-    drawn: list[Any] = [holds]
+    drawn: list[Any] = []
     endless: set[float] = set()
     for score, played, kept in zip(field, episodes, late, strict=True):
         # A plain policy has no past, and is drawn as a level line.
         x, points = (played[kept], kept) if played[-1] else (np.array(ends), [0, 0])
         for measure, whole in score.curves.items():
             look = _look(score, measure, len(field) == 1)
+            if ((score.values[measure] if each_run else whole.mean)[points] < window[0]).any():
+                look["gid"] = marks.MAY_LEAVE
             if each_run:
                 axes.separate_runs(ax, x, y := score.values[measure][points], **look)
                 drawn.append(y[:, : axes.SEPARATE_RUNS])
@@ -117,13 +125,13 @@ def _draw_curves(
     if optimal is not None:
         marks.exact_line(ax, ends, optimal, "optimal")
         drawn.append(optimal)
-    for score in {score.epsilon: score for score in reversed(field)}.values():
+    for score in {s.epsilon: s for s in reversed(field) if s.best_soft}.values():
         if score.best_soft:
             label = "best ε-soft" if len(field) == 1 else f"best {score.epsilon:.2g}-soft"
             colour = score.rival.style["color"]
             marks.exact_line(ax, ends, score.best_soft.start_value, label, color=colour)
             drawn.append(score.best_soft.start_value)
-    ax.set_ylim(axes.holding(*drawn))
+    ax.set_ylim(axes.holding(holds, *(np.clip(values, *window) for values in drawn)))
     if endless:
         foot = np.full(len(endless), np.dot(ax.get_ylim(), [0.97, 0.03]))
         ax.plot(
@@ -248,6 +256,9 @@ def control(
     optimal = best.start_value if best else None
     close_up = _close_up(task, field[0], records[0], best, run)
 
+    holds = close_up.holds if close_up else ()
+    window = scores.window(task, discount, best.start_value, field) if best else (-np.inf, np.inf)
+
     headline = _alone(field[0], optimal) if len(field) == 1 else _rivals(field)
     notes = []
     if close_up and (len(field) > 1 or (runs > 1 and close_up.remark)):
@@ -256,6 +267,12 @@ def control(
         notes.append(f"On the left is run {run}{whose}{remark}.")
     elif close_up and close_up.remark:
         notes.append(f"{close_up.remark}.")
+    notes += [
+        f"The policy of “{rival.label}” never changed."
+        for rival, record in pairs
+        if record.source and isinstance(record.source.learner, SimpleLearner)
+        if (record.followed == record.followed[0]).all()
+    ]
     if scored and not best:
         notes.append(
             "No policy is optimal at γ = 1: some state never ends, or a loop pays for ever."
@@ -268,7 +285,7 @@ def control(
     def draw(*panels: Axes) -> None:
         if close_up:
             close_up.draw(*panels[:-1])
-        _draw_curves(panels[-1], field, optimal, close_up.holds if close_up else (), each_run)
+        _draw_curves(panels[-1], field, optimal, holds, window, each_run)
         panels[-1].set_title(title)
 
     def numbers() -> pd.DataFrame:

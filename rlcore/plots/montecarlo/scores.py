@@ -40,6 +40,15 @@ def best(task: Task, discount: float, epsilon: float = 0.0) -> exact.Values | No
         return None
 
 
+def window(task: Task, discount: float, optimal: float, field: list[Score]) -> tuple[float, float]:
+    """The values that are worth an axis. A policy that goes in circles on its way may be worth
+    thousands less than acting at random, and would flatten all the rest."""
+    aimless = exact.start_values(task, task.uniform_policy(), discount=discount)
+    finals = [values[-1] for score in field for values in score.values.values()]
+    span = 2 * (optimal - np.nanmin(np.hstack([optimal, aimless, *finals])))
+    return optimal - span, optimal + span / 10
+
+
 def _epsilon(task: Task, policies: Floats) -> float:
     """The ε of ε-greedy policies, and 0 for others. It is read off, so anyone's learner has one."""
     # The least likely action has ε / |A(s)|, unless all of the state's actions tie.
@@ -55,7 +64,9 @@ def exact_score(task: Task, rival: Rival, learned: Policies, discount: float) ->
         stacks[FOLLOWED], epsilon = learned.followed, _epsilon(task, learned.followed[-1])
     values = {name: exact.start_values(task, p, discount=discount) for name, p in stacks.items()}
     curves = {name: over_runs(each.T) for name, each in values.items()}
-    best_soft = best(task, discount, epsilon) if epsilon else None
+    # That is no aim of an off-policy learner; and at ε = 1 there is nothing to choose.
+    on_policy = learned.source is None or np.allclose(learned.source.target, learned.source.policy)
+    best_soft = best(task, discount, epsilon) if on_policy and 0 < epsilon < 1 else None
     return Score(rival, curves, values[GREEDY][-1], values, epsilon, best_soft)
 
 
