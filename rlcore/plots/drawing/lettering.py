@@ -15,7 +15,7 @@ from matplotlib.font_manager import FontProperties
 @lru_cache(maxsize=1000)
 def _stamp(text: str, font: Any, upright: bool, colour: Any, dpi: float) -> tuple[Any, int, int]:
     """A label's pixels, bottom row first, and their offset from the start of its baseline."""
-    width, height, _ = RendererAgg(1, 1, dpi).get_text_width_height_descent(text, font, False)
+    width, height, _ = _size(text, font, False, dpi)
     margin = math.ceil(height) + 2
     size = math.ceil(width) + 2 * margin, 2 * margin
     scratch = RendererAgg(*(size[::-1] if upright else size), dpi)
@@ -34,7 +34,7 @@ def _stamp(text: str, font: Any, upright: bool, colour: Any, dpi: float) -> tupl
 def inches(text: str, points: float) -> float:
     """The width of a line of text."""
     font = FontProperties(family="DejaVu Sans", size=points)
-    return float(RendererAgg(1, 1, 144).get_text_width_height_descent(text, font, False)[0] / 144)
+    return float(_size(text, font, False, 144)[0] / 144)
 
 
 def wrapped(lines: Iterable[str], width: float, points: float) -> list[str]:
@@ -49,7 +49,17 @@ def wrapped(lines: Iterable[str], width: float, points: float) -> list[str]:
     return broken
 
 
+@lru_cache(maxsize=1000)
+def _size(text: str, font: Any, ismath: Any, dpi: float) -> tuple[float, float, float]:
+    return RendererAgg(1, 1, dpi).get_text_width_height_descent(text, font, ismath)
+
+
 class _Renderer(RendererAgg):
+    def get_text_width_height_descent(
+        self, s: str, prop: Any, ismath: Any
+    ) -> tuple[float, float, float]:
+        return _size(s, prop.copy(), ismath, self.dpi)  # Matplotlib forgets it with each figure.
+
     def draw_text(
         self,
         gc: Any,
