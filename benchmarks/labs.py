@@ -89,7 +89,7 @@ def key_presses(notebook, name):
         notebook.evaluate("0", "probe.back_to_the_opening()")
         lab.page.wait_for_timeout(300)
         cold.append(press(lab, forwards))
-        work.append(float(notebook.evaluate("probe.milliseconds_of_work()")))
+        work.append(float(notebook.evaluate("spent", "spent = probe.milliseconds_of_work()")))
     # The first press is the touch. A rest is a second, or in a slow lab, twice its wait.
     notebook.evaluate("0", "probe.back_to_the_opening()")
     lab.page.wait_for_timeout(300)
@@ -121,16 +121,16 @@ def drag(lab):
 
 
 def drags(notebook):
-    """The median counts of three rounds: the floor, with nothing ready, and when ready."""
+    """The median counts of five rounds: the floor, with nothing ready, and when ready."""
     counts = []
     notebook.evaluate("0", "probe = Probe('exploration')")
-    for _ in range(3):
+    for _ in range(5):
         notebook.evaluate("0", "slider.value = 2; probe.back_to_the_opening()")
         row = [drag(notebook.lab("floor")), drag(lab := notebook.lab("exploration"))]
         notebook.evaluate("0", "probe.back_to_the_opening()")
         lab.page.wait_for_timeout(300)
         press(lab, forwards=False)
-        lab.page.wait_for_timeout(10_000)
+        lab.page.wait_for_timeout(10_000)  # as long as it works ahead
         press(lab)
         counts.append([*row, drag(lab)])
     return [median(column) for column in zip(*counts, strict=True)]

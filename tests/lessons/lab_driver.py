@@ -130,7 +130,6 @@ async def shake(lab, rng):
 
 def put_on_paper(lab):
     picture = lab.picture
-    assert len(picture.table()), f"{lab.name}: an empty table"
     with themed():
         page = layout.for_print(picture, f"The lab {lab.name}", 18, picture.headline)
         assert not (found := layout.collisions(page)), f"{lab.name}, in large type: {found}"
@@ -157,6 +156,7 @@ async def work_all(full=True):
                 lab._follower.mode = "ahead"
                 await shake(lab, np.random.default_rng(index))
                 lab._follower.give_way()
+                assert len(lab.picture.table()), f"{lab.name}: an empty table"
             else:
                 await nudge(lab)
     print(len(open_labs()))
