@@ -25,8 +25,6 @@ def lab(
     """
 
     def decorate(experiment: Callable[..., Picture]) -> Lab:
-        built = Lab(experiment, controls, presets)
-        notebook.show(built)
-        return built
+        return notebook.shown(lambda: Lab(experiment, controls, presets))
 
     return decorate
