@@ -51,7 +51,10 @@ def wrapped(lines: Iterable[str], width: float, points: float) -> list[str]:
 
 @lru_cache(maxsize=1000)
 def _size(text: str, font: Any, ismath: Any, dpi: float) -> tuple[float, float, float]:
-    return RendererAgg(1, 1, dpi).get_text_width_height_descent(text, font, ismath)
+    width, height, descent = RendererAgg(1, 1, dpi).get_text_width_height_descent(
+        text, font, ismath
+    )
+    return width, height, descent
 
 
 class _Renderer(RendererAgg):
