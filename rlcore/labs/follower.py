@@ -19,7 +19,7 @@ from functools import partial
 from rlcore import _checks
 from rlcore.labs import kept
 from rlcore.labs.frames import Frame, Position, Studio
-from rlcore.labs.job import Job
+from rlcore.labs.job import Job, return_memory
 
 MODES = ("ahead", "on-demand", "plain")
 
@@ -170,6 +170,8 @@ class Follower:
                 if hand.job.cancelled:
                     hand.job.end()
                 self._finish(hand)
+                if not self.wanted:
+                    return_memory()
         except BaseException:  # an interrupt, in plain mode
             self.stop()
             if self._hand:

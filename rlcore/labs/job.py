@@ -21,6 +21,13 @@ _USUAL_INTERVAL = sys.getswitchinterval()
 _running: set["Job"] = set()
 
 
+def return_memory() -> None:
+    """Linux's allocator keeps a heap for each thread, and holds on to what was freed in it: left
+    alone, a kernel would double in size."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class Cancelled(BaseException):
     """Not an `Exception`, so that it passes through a reader's `except Exception`."""
 
