@@ -11,6 +11,8 @@ MOVES, READINGS = 1000, 4
 
 def kernel_megabytes(server):
     (kernel,) = [p for p in server.children(recursive=True) if "ipykernel_launcher" in p.cmdline()]
+    while kernel.cpu_percent(0.5) > 10:  # until it has done its working ahead
+        pass
     return kernel.memory_info().rss / 1e6
 
 
@@ -30,7 +32,7 @@ def shake(notebook, names, dice):
             else:
                 control.click()
             lab.page.wait_for_timeout(30)
-        lab.wait_until_settled()
+        lab.page.wait_for_timeout(1000)
 
 
 def run_all(lessons):

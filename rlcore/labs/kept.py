@@ -17,7 +17,7 @@ import numpy as np
 
 from rlcore.tasks import Task
 
-BUDGET = 48_000_000  # bytes
+BUDGET = 32_000_000  # bytes
 LARGE = 50_000  # bytes; from this size, an array that several entries share counts once
 
 
