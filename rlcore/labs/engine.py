@@ -30,6 +30,7 @@ ORPHANED = f"""<style>
 .rlcore-lab.jupyter-widgets-disconnected::before {{
     content: "This lab has lost its kernel. {RUN_ALL}"; font-weight: bold; padding: 0.4em 2px;
     color: var(--jp-content-font-color1, inherit);
+    font-family: var(--jp-ui-font-family, sans-serif);
 }}
 </style>"""
 
