@@ -1,38 +1,13 @@
 """Each lesson as a whole: Run All against the release, and the kernel's memory after many moves."""
 
-import random
+import nbformat
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell
 
 from benchmarks.labs import lesson_open, missed
+from benchmarks.probe import MOVES, READINGS
 from benchmarks.release import released
-from tests.support import LESSONS, lab_names
-
-MOVES, READINGS = 1000, 4
-
-
-def kernel_megabytes(server):
-    (kernel,) = [p for p in server.children(recursive=True) if "ipykernel_launcher" in p.cmdline()]
-    while kernel.cpu_percent(0.5) > 10:  # until it has done its working ahead
-        pass
-    return kernel.memory_info().rss / 1e6
-
-
-def shake(notebook, names, dice):
-    """Quick moves, shared among the labs, with a rest in each, in which it works ahead."""
-    for name in names:
-        lab = notebook.lab(name)
-        handles, boxes = lab.handles.all(), lab.boxes.all()
-        buttons = lab.root.locator("button.mod-primary").all()
-        for move in range(-(-MOVES // READINGS // len(names))):
-            if move % 5 == 0:
-                control, up = dice.choice(handles or boxes or buttons), dice.random() < 0.5
-            if handles:
-                control.press("ArrowRight" if up else "ArrowLeft")
-            elif boxes:
-                control.press("ArrowUp" if up else "ArrowDown")
-            else:
-                control.click()
-            lab.page.wait_for_timeout(30)
-        lab.page.wait_for_timeout(1000)
+from tests.support import LESSONS, ROOT
 
 
 def run_all(lessons):
@@ -51,14 +26,16 @@ def run_all(lessons):
 
 
 def memory(lessons):
+    """No browser is needed: the moves are made in the kernel, in the way that a hand's are."""
     counts = (f"After {MOVES * n // READINGS}" for n in range(1, READINGS + 1))
     print(f"| Lesson | Kernel, MB (≤ 400) | {' | '.join(counts)} |\n{'|---' * (READINGS + 2)}|")
     for number in lessons:
-        with lesson_open(path := LESSONS[number - 1]) as notebook:
-            sizes, dice = [kernel_megabytes(notebook.server)], random.Random(0)
-            for _ in range(READINGS):
-                shake(notebook, lab_names(path), dice)
-                sizes.append(kernel_megabytes(notebook.server))
-        cells = " | ".join(f"{size:.0f}" for size in sizes)
-        print(f"| {number:02} | {cells}{missed(max(sizes) <= 400)} |", flush=True)
+        notebook = nbformat.read(LESSONS[number - 1], as_version=4)
+        notebook.cells.append(new_code_cell("from benchmarks import probe\nawait probe.shake()"))
+        NotebookClient(notebook, store_widget_state=False).execute(cwd=ROOT)
+        sizes = [int(size) for size in notebook.cells[-1].outputs[0].text.split()]
+        print(
+            f"| {number:02} | {' | '.join(map(str, sizes))}{missed(max(sizes) <= 400)} |",
+            flush=True,
+        )
     print()

@@ -17,6 +17,8 @@ from rlcore.labs.frames import Frame, where
 GRACE = 0.5  # seconds for a cancelled job to end by itself, and as long again by force
 SWITCH_INTERVAL = 0.0002  # With Python's 5 ms, each message to the browser would wait many turns.
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+
 _USUAL_INTERVAL = sys.getswitchinterval()
 _running: set["Job"] = set()
 
@@ -24,8 +26,11 @@ _running: set["Job"] = set()
 def return_memory() -> None:
     """Linux's allocator keeps a heap for each thread, and holds on to what was freed in it: left
     alone, a kernel would double in size."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
+        # That leaves the end of each heap, which can otherwise hold 64 MB.
+        libc.mallopt(M_MMAP_THRESHOLD, 4_000_000)
+        libc.mallopt(M_TRIM_THRESHOLD, 8_000_000)
 
 
 class Cancelled(BaseException):
