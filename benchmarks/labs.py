@@ -95,7 +95,7 @@ def key_presses(notebook, name):
     lab.page.wait_for_timeout(300)
     press(lab, forwards)
     warm = []
-    for _ in range(5):
+    for _ in range(3):
         lab.page.wait_for_timeout(max(1000, 2 * median(cold)))
         forwards ^= room(lab, forwards) == 0
         warm.append(press(lab, forwards))
@@ -121,10 +121,10 @@ def drag(lab):
 
 
 def drags(notebook):
-    """The median counts of five rounds: the floor, with nothing ready, and when ready."""
+    """The median counts of three rounds: the floor, with nothing ready, and when ready."""
     counts = []
     notebook.evaluate("0", "probe = Probe('exploration')")
-    for _ in range(5):
+    for _ in range(3):
         notebook.evaluate("0", "slider.value = 2; probe.back_to_the_opening()")
         row = [drag(notebook.lab("floor")), drag(lab := notebook.lab("exploration"))]
         notebook.evaluate("0", "probe.back_to_the_opening()")
