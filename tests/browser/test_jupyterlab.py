@@ -135,7 +135,7 @@ def test_a_students_second_day(page, lessons):
             assert "model not found" not in page.content()
         assert saved.count("For the controls, choose Run ▸ Run All Cells.") > 0
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
         notebook.select("commit")
         page.locator(".jp-Cell.jp-mod-active .rlcore-lab").wait_for(timeout=240_000)
         notebook.wait_for_kernel()
