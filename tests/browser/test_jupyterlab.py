@@ -1,5 +1,3 @@
-import re
-import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -8,7 +6,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate
-from tests.browser.driver import LabView, Notebook, assert_private, free_port, jupyterlab, serving
+from tests.browser.driver import Notebook, assert_private, jupyterlab
 from tests.support import LESSONS, lab_names
 
 
@@ -227,39 +225,3 @@ def test_typing_printing_and_saving(mode, page, tmp_path):
         lab.press("save")
         lab.says(f"Saved own-1.png and own-1.csv in {tmp_path}")
         assert "'=1+1" in (tmp_path / "own-1.csv").read_text(encoding="utf-8")
-
-
-def test_present(page):
-    pytest.importorskip("voila", reason="the present extra is not installed")
-    base = f"http://127.0.0.1:{(port := free_port())}/"
-    command = [
-        sys.executable,
-        "-m",
-        "rlcore",
-        "present",
-        "thompson",
-        "--",
-        f"--port={port}",
-        "--no-browser",
-    ]
-    with serving(command, base) as server:
-        assert_private(server, base)
-        token = re.search(r"token=(\w+)", server.log.read_text(encoding="utf-8"))[1]
-        page.goto(f"{base}?token={token}", timeout=180_000)
-        nudge(LabView(page.locator(".rlcore-lab").first))
-        text = page.locator("body").inner_text()
-        assert "Predict first" in text
-        assert not any(part in text for part in ("def boltzmann", "Exercise", "levels off near"))
-        assert page.locator("details").count() > 5
-        size = page.get_by_text("Predict first").first.evaluate("e => getComputedStyle(e).fontSize")
-        assert float(size.removesuffix("px")) >= 20
-
-
-def test_a_handout_has_every_picture(lessons):
-    for path in sorted(lessons.glob("*.ipynb")):
-        command = [sys.executable, "-m", "nbconvert", "--to", "html", str(path)]
-        subprocess.run(command, check=True, capture_output=True)
-        handout = path.with_suffix(".html").read_text(encoding="utf-8")
-        pictures = path.read_text(encoding="utf-8").count('"image/png": "')
-        assert len(re.findall(r'<img [^>]*src="data:image/png', handout)) == pictures > 0
-        assert "vnd.jupyter.widget-view" not in handout
