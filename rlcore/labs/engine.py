@@ -21,7 +21,7 @@ from rlcore.labs.frames import Frame, Position, Settings, Studio, identity
 from rlcore.labs.presets import Presets, checked_presets, opening_of
 from rlcore.labs.widgets import button, written
 from rlcore.plots.drawing.picture import Picture, as_html, bundle, captioned
-from rlcore.saving import MARK
+from rlcore.saving import MARK, WIDGET_VIEW
 
 RUN_ALL = "For the controls, choose Run ▸ Run All Cells."
 # With its kernel gone, a lab can no longer speak. But the page then gives it this class.
@@ -243,7 +243,8 @@ class Lab:
             lines = [*frame.picture.headline, *frame.printed, note]
             image = captioned(Image.open(io.BytesIO(frame.png)), lines)
             data, metadata = bundle(image, "\n".join([frame.picture.description, *lines]))
-        return self.widget._repr_mimebundle_() | data, metadata | {MARK: True}
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        return data | {WIDGET_VIEW: view}, metadata | {MARK: True}
 
     def close(self) -> None:
         """Stop work and free the widgets, which ipywidgets would otherwise keep for ever."""
