@@ -1,56 +1,37 @@
-"""Binder badges for a public repository that holds this project."""
+"""Binder and Colab badges for a public repository that holds this project."""
 
-import re
-import subprocess
+import sys
+from pathlib import Path
 from urllib.parse import quote
 
-from rlcore.commands import lessons
+from rlcore.commands import lessons, repository
 
 BINDER = "https://mybinder.org"
-# https://host/path, ssh://git@host/path or git@host:path. Any name and password are left behind.
-_ADDRESS = re.compile(
-    r"(?:(?:https?|ssh|git)://)?(?:[^@/\s]+@)?(?:www\.)?(?P<host>[\w-]+(?:\.[\w-]+)+)(?P<port>:\d+(?=/))?"
-    r"[:/](?P<path>(?:[\w.~-]+/)*[\w.~-]+?)(?P<git>\.git)?/?"
-)
+COLAB = "https://colab.research.google.com"
 
 
-def _remote() -> str:
-    try:
-        answer = subprocess.run(
-            ["git", "remote", "get-url", "origin"], capture_output=True, text=True
-        )
-    except FileNotFoundError:
-        raise ValueError("git is not installed, so give the repository's URL") from None
-    if answer.returncode:
-        raise ValueError("there is no git remote named origin here, so give the repository's URL")
-    return answer.stdout
+def _binder_name(address: str) -> str:
+    _, _, host, path = address.removesuffix(".git").split("/", 3)
+    names = {"github.com": f"gh/{path}", "gitlab.com": f"gl/{quote(path, safe='')}"}
+    return names.get(host, f"git/{quote(address, safe='')}")
 
 
-def _spec(url: str) -> str:
-    """Binder's name for the repository."""
-    if found := _ADDRESS.fullmatch(url):
-        host, path = found["host"].lower(), found["path"]
-        if host == "github.com":
-            if path.count("/") == 1:
-                return f"gh/{path}"
-        elif host == "gitlab.com":
-            if "/" in path and "/-/" not in path:
-                return f"gl/{quote(path, safe='')}"
-        elif found["git"]:
-            port = found["port"] if found["port"] and url.startswith("http") else ""
-            return f"git/{quote(f'https://{host}{port}/{path}.git', safe='')}"
-    shown = re.sub(r"//[^@/]+@", "//", url)
-    raise ValueError(
-        "the URL must be a repository's, such as https://github.com/OWNER/REPO or "
-        f"https://HOST/PATH.git, not {shown!r}"
-    )
-
-
-def badges(url: str | None) -> str:
-    """Markdown, with a line for each lesson."""
-    base = f"{BINDER}/v2/{_spec((_remote() if url is None else url).strip())}/HEAD"
-    logo = f"![Binder]({BINDER}/badge_logo.svg)"
-    return "\n".join(
-        f"- [{logo}]({base}?urlpath=lab/tree/notebooks/{path.name}) {path.stem}"
-        for path in lessons.shipped()
-    )
+def badges(url: str | None, copies: Path = Path("colab")) -> str:
+    """Markdown, with a line for each lesson. `copies` is the repository's folder for Colab."""
+    if copies.anchor or ".." in copies.parts:
+        raise ValueError(f"--colab must be a folder inside the repository, not {str(copies)!r}")
+    if url is None and (url := repository.remote(Path())) is None:
+        raise ValueError("git knows no remote named origin here, so give the repository's URL")
+    name = _binder_name(repository.public_address(url))
+    lines = []
+    for path in lessons.shipped():
+        link = f"{BINDER}/v2/{name}/HEAD?urlpath=lab/tree/notebooks/{path.name}"
+        line = f"- [![Binder]({BINDER}/badge_logo.svg)]({link})"
+        if name.startswith("gh/"):  # Colab opens notebooks from no other host.
+            link = f"{COLAB}/github/{name[3:]}/blob/HEAD/{quote((copies / path.name).as_posix())}"
+            line += f" [![Colab]({COLAB}/assets/colab-badge.svg)]({link})"
+        lines.append(f"{line} {path.stem}")
+    if name.startswith("gh/") and not copies.is_dir():
+        advice = f"run rlcore export colab --to {copies}, and push that folder"
+        print(f"For the Colab badges to work, {advice}.", file=sys.stderr)
+    return "\n".join(lines)

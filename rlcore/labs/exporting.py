@@ -5,6 +5,7 @@ import re
 from itertools import count
 from pathlib import Path
 
+from rlcore import _files
 from rlcore.labs.frames import Frame
 from rlcore.labs.pins import haunted
 from rlcore.plots.drawing.layout import TYPE_SIZE
@@ -33,9 +34,8 @@ def export(frame: Frame, name: str, caption: str) -> list[Path]:
     written = []
     try:
         for path in paths:
-            with path.open("xb") as file:  # "x" cannot overwrite, even in a race
-                written.append(path)
-                file.write(contents[path.suffix])
+            _files.write(path, contents[path.suffix], replace=False)
+            written.append(path)
     except OSError:
         for path in written:  # both whole, or neither
             path.unlink()

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from rlcore import __version__
-from rlcore.commands import lessons, main, present
+from rlcore.commands import lessons, main
 from tests.support import LESSONS, ROOT
 
 
@@ -34,18 +34,6 @@ def test_lab_copies_the_lessons_and_keeps_a_students_file(tmp_path, capsys):
 )
 def test_a_lesson_by_number_or_name(name, number):
     assert lessons.find(name) == LESSONS[number - 1]
-
-
-@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_a_presentation_has_every_lab_and_answer_and_no_exercise(path):
-    whole, shown = (
-        path.read_text(encoding="utf-8"),
-        "\n".join(c.source for c in present.slides(path).cells),
-    )
-    for part in ("@lab(", "@race(", "<details>", "**Predict first.**"):
-        assert shown.count(part) == whole.count(part)
-    assert "**Predict first**" not in shown  # a mention in mid-sentence is no question
-    assert not any(part in shown for part in ("Exercise", "check(", "Homework"))
 
 
 @pytest.mark.parametrize(

@@ -149,15 +149,15 @@ class TestSave:
         assert np.allclose(saved[numbers.columns], numbers, rtol=1e-12, equal_nan=True)
 
     def test_a_failure_is_said_and_leaves_no_file(self, tmp_path, monkeypatch):
-        def full(path, mode, opened=Path.open):
+        def full(path, touch=Path.touch, **options):
             if path.suffix == ".csv":
-                raise OSError("No space left on device")
-            return opened(path, mode)
+                raise OSError(28, "No space left on device")
+            touch(path, **options)
 
         live = lab()(lambda: words())
-        monkeypatch.setattr(Path, "open", full)
+        monkeypatch.setattr(Path, "touch", full)
         click(live, "save")
-        assert "Nothing was saved: No space left on device" in live.headline.value
+        assert "Nothing was saved: [Errno 28] No space left on device" in live.headline.value
         assert [path.name for path in tmp_path.iterdir()] == ["lesson.ipynb"]
 
 
