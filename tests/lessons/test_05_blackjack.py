@@ -33,14 +33,13 @@ def test_the_plain_loop_agrees_with_the_fast_version(hands):
 
 def test_what_the_answer_key_says():
     says(
-        "both lose about 0.57",
+        "sticking is worth −0.576 and hitting −0.569",
         "a hard 19 is worth *less* than a hard 12",
         "about a seventh",
         "lose 0.079",
         "loses 0.047",
     )
-    stick, hit = BEST.q[GAME.state(16, 10)]
-    assert -0.58 < stick < hit < stick + 0.01 < -0.56
+    assert BEST.q[GAME.state(16, 10)] == pytest.approx([-0.576, -0.569], abs=0.0005)
     hard, soft = v = GAME.grid(TRUTH.v)
     assert (v[:, 8:].min(axis=1) > v[:, :8].max(axis=1)).all()
     assert (hard[19 - 12] < hard[0]).all()
@@ -51,6 +50,40 @@ def test_what_the_answer_key_says():
     assert np.subtract(*TRUTH.q[GAME.state(19, 10)]) > 0.5
     assert round(exact.evaluate(GAME, GAME.stick_on(17)).start_value, 3) == -0.079
     assert round(BEST.start_value, 3) == -0.047
+
+
+def test_a_value_depends_on_what_the_policy_does_later():
+    says("a hard 12 goes from −0.57 to −0.42", "The 20 stays just as it was")
+    before, after = GAME.grid(TRUTH.v), GAME.grid(exact.evaluate(GAME, GAME.stick_on(17)).v)
+    assert (after[:, 0] > before[:, 0]).all()
+    assert round(after[0, 0, 9], 2) == -0.42
+    assert after[:, 20 - 12] == pytest.approx(before[:, 20 - 12])
+
+
+def test_never_going_bust():
+    says("it loses 0.088 a hand", "a gain against 2 to 6", "a loss against every other card")
+
+    def worth(hard):
+        return exact.evaluate(GAME, GAME.stick_on(hard, 17)).start_value
+
+    assert round(worth(12), 3) == -0.088
+    gains = [worth(np.where(np.arange(1, 11) == card, 12, 17)) - worth(17) for card in range(1, 11)]
+    assert np.sign(gains).tolist() == [-1, 1, 1, 1, 1, 1, -1, -1, -1, -1]
+
+
+def test_homework_2_quotes_the_gap_in_the_optimal_values():
+    says("the two values of $q_*$ differ by 0.0025")
+    assert round(np.ptp(BEST.q[GAME.state(12, 4)]), 4) == 0.0025
+
+
+@over_seeds
+def test_what_goes_unseen(seed):
+    says("the usable-ace half is full of holes", "hardly any", "The other half fills in")
+    hard, soft = GAME.grid(np.isnan(mc.predict(GAME, POLICY, episodes=1000, seed=seed).v))
+    assert_positive(soft.ravel() - 0.1)
+    assert hard.sum() <= 2  # A hard state expects some ten visits.
+    explored = mc.predict(GAME, POLICY, episodes=20_000, exploring_starts=True, seed=seed)
+    assert explored.q_visits.all()
 
 
 @over_seeds
@@ -74,8 +107,10 @@ def test_estimates(seed):
 @over_seeds
 def test_step_sizes(seed):
     says(
-        "Four times as many",
-        "At α = 0.003 that floor is lower",
+        "to halve it takes four times as many",
+        "the error of the hard states levels off early",
+        "the common, hard states gain",
+        "still on their way from 0",
         "it beats every α",
         "Very early a constant α can lead",
     )
@@ -88,7 +123,9 @@ def test_step_sizes(seed):
     assert errors(None, 50_000).mean(axis=1) / averages.mean(axis=1) == pytest.approx(2, rel=0.15)
     for alpha in (0.001, 0.003, 0.007, 0.01, 0.015, 0.02, 0.05, 0.3):
         assert (errors(alpha).mean(axis=1) > averages.mean(axis=1)).all()
-    hard, soft = errors(0.003) - errors(0.02)
+    usual = errors(0.02)
+    assert errors(0.02, 50_000)[0].mean() == pytest.approx(usual[0].mean(), rel=0.15)
+    hard, soft = errors(0.003) - usual
     assert_positive(-hard)
     assert_positive(soft)
     assert_positive((errors(None, 300) - errors(0.02, 300))[1])

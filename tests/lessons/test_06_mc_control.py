@@ -49,12 +49,15 @@ def test_the_plain_loop_equals_batch_1_on_the_same_episodes(monkeypatch):
 
 
 def test_two_improvements_reach_the_optimum():
-    says("Two. The first improvement is too timid")
-    best = exact.solve(GAME).policy
+    says("from −0.354 to −0.078, and then to −0.047", "A third improvement changes", "too timid")
+    best = BEST.policy
     once = mc.improve(exact.evaluate(GAME, GAME.stick_on(20)).q)
     assert (once[:, 0] >= best[:, 0]).all()
     assert (once != best).any()
     assert (mc.improve(exact.evaluate(GAME, once).q) == best).all()
+    assert (mc.improve(exact.evaluate(GAME, best).q) == best).all()
+    values = exact.start_values(GAME, [GAME.stick_on(20), once, best])
+    assert values == pytest.approx([-0.354, -0.078, -0.047], abs=0.0005)
 
 
 @over_seeds
@@ -70,9 +73,10 @@ def test_exploring_starts(seed):
 
 @over_seeds
 def test_greedy_control_gets_stuck(seed):
-    says("about 0.07 below the optimum", "more hands do not help")
+    says("still improving", "about 0.07 below the optimum", "more hands do not help")
     past = mc.learn(GAME, mc.OnPolicy(0), episodes=250_000, runs=40, seed=seed).history
-    short, long = loss(past.greedy[[past.episodes.searchsorted(50_000), -1]])
+    early, short, long = loss(past.greedy[[*past.episodes.searchsorted([1000, 50_000]), -1]])
+    assert_positive(early - short)
     assert_near(Estimate.of(long), 0.07, rounding=0.005)
     assert (short - long).mean() < 0.002
 
@@ -82,7 +86,7 @@ def test_on_policy_blackjack(seed):
     says(
         "−0.078 against the optimal −0.047",
         "its greedy policy is close to optimal",
-        "after 200,000 hands its greedy policy is worse than with ε = 0.1",
+        "Worse with both",
         "stick early",
         "At α = 0.03",
     )
@@ -118,7 +122,7 @@ def routes(learner, episodes, seed):
 @over_seeds
 @pytest.mark.parametrize(("epsilon", "route"), [(0.1, 0), (0.5, -4)])
 def test_the_route_changes_with_epsilon(epsilon, route, seed):
-    says("nearly every run takes the edge, and at ε = 0.5 the safe lane")
+    says("At ε = 0.1 nearly every run learns the edge", "at ε = 0.5 it takes the safe lane")
     assert exact.start_values(GRID, mc.improve(exact.solve(GRID, epsilon=epsilon).q)) == route
     taken = routes(mc.OnPolicy(epsilon), 20_000, seed) == route
     assert_frequencies(taken.astype(int), [0.05, 0.95])
@@ -158,7 +162,7 @@ def test_importance_sampling(seed):
 
 @over_seeds
 def test_ordinary_importance_sampling_is_wild_in_each_run(seed):
-    says("Most runs lie well below 1", "now and then one leaps", "the estimate is exact")
+    says("most runs lie well below 1", "one leaps", "the estimate is exact", "once in 11 episodes")
     moves = {"left": [(0.9, "s", 0), (0.1, None, 1)], "right": [(1.0, None, 0)]}
     loop, policies = TabularTask({"s": moves}, start="s"), ([[1, 0]], [[0.5, 0.5]])
     assert exact.evaluate(loop, policies[0]).start_value == pytest.approx(1)
@@ -169,6 +173,8 @@ def test_ordinary_importance_sampling_is_wild_in_each_run(seed):
     assert_positive((ordinary.v[-1, :, 0] < 0.9) - 0.5)
     assert np.diff(ordinary.v[ordinary.episodes > 1000], axis=0).max() > 0.5
     assert weighted.v[-1] == pytest.approx(1)
+    # Just the episodes that go left throughout are paid.
+    assert exact.evaluate(loop, policies[1]).start_value == pytest.approx(1 / 11)
     assert weighted.v[~np.isnan(weighted.v)] == pytest.approx(1)
 
 
@@ -204,7 +210,7 @@ def test_the_softmax_explores_more_cheaply(seed):
 
 @over_seeds
 def test_the_way_past_the_hole(seed):
-    says("Round by the top", "above the hole it pushes against the wall")
+    says("round by the top", "above the hole it pushes against the wall")
     room = Grid(["...", ".#.", "S.G", ".H."], slip=0.3, pit_reward=-50)
     start, above, up = room.state((2, 0)), room.state((2, 1)), room.actions.index("up")
     sizes = {"episodes": 1000, "runs": 20, "max_steps": 10_000, "seed": seed}
