@@ -22,8 +22,8 @@ class Log:
     """One row for each choice, in the order in which they were made.
 
     `arm`, `reward` and `context` name columns of `frame`. A context column of numbers is one
-    feature, used as given; a column of words gives a 0/1 feature for each word. Wholly empty
-    rows are dropped. The agent's arm number i is `arms[i]`.
+    feature, used as given; a column of names, or a Categorical, gives a 0/1 feature for each value.
+    Wholly empty rows are dropped. The agent's arm number i is `arms[i]`.
     """
 
     def __init__(
@@ -46,6 +46,7 @@ class Log:
         arms, rewards = _column(frame, "arm", arm), _column(frame, "reward", reward)
         self.arms, self.actions = columns.names(arms, f"the column {arms.name!r}")
         _checks.at_most(f"the number of different arms in {arms.name!r}", len(self.arms), MAX_ARMS)
+        columns.warn_of_slips(self.counts, f"the column {arms.name!r}")
         self.rewards = columns.numbers(rewards, f"the reward column {rewards.name!r}")
 
         several = isinstance(context, Iterable) and not isinstance(context, str)
@@ -103,11 +104,9 @@ def _column(frame: pd.DataFrame, role: str, name: Hashable) -> "pd.Series[Any]":
 
 def _features(column: "pd.Series[Any]") -> dict[str, Floats]:
     what = f"the context column {column.name!r}"
-    # "1,5" and "12%" are numbers gone wrong, and must not pass for words.
-    words = column.dtype.kind == "O" and np.isnan(columns.as_numbers(column)).all()
-    if not words or not column.astype(str).str.contains(r"[^\W\d_]|[^\x00-\x7f]").all():
+    if not columns.holds_categories(column, what):
         return {str(column.name).strip(): columns.numbers(column, what)}
     names, codes = columns.names(column, what)
-    _checks.at_most(f"the number of different words in {what}", len(names), MAX_CATEGORIES)
+    _checks.at_most(f"the number of categories in {what}", len(names), MAX_CATEGORIES)
     _checks.at_most("rows × features", len(column) * len(names), 4 * MAX_MEMORY)
     return {f"{column.name} = {name}": (codes == i).astype(float) for i, name in enumerate(names)}

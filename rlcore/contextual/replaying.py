@@ -39,7 +39,10 @@ class Replay(Estimate):
     agent: Agent  # the copy that played
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()} a step, over {self.matched:,} matched rows"
+        return (
+            f"{super().__repr__()} a step, over {self.matched:,} matched rows "
+            "(± leaves out how differently an agent may learn from another log)"
+        )
 
 
 def replay(log: Log, agent: AnyAgent, *, seed: int | None = 0) -> Replay:
@@ -81,7 +84,13 @@ def replay(log: Log, agent: AnyAgent, *, seed: int | None = 0) -> Replay:
     if len(rewards) == 0:
         raise ValueError(f"log must be longer: the agent matched none of its {len(log)} rows")
     score = Estimate.of(rewards)
-    return Replay(score.mean, score.sem, len(rewards), rewards, player)
+    sem = score.sem
+    if len(rewards) > 1 and np.ptp(rewards) == 0:
+        # No click in 300 rows does not show that there are none: take the error that there would
+        # be with the log's lowest and highest rewards among them. With no spread it is unknown.
+        ends = [log.rewards.min(), log.rewards.max()]
+        sem = Estimate.of(np.append(rewards, ends)).sem if ends[0] < ends[1] else np.nan
+    return Replay(score.mean, sem, len(rewards), rewards, player)
 
 
 def _flaw(log: Log) -> str | None:
@@ -96,7 +105,13 @@ def _flaw(log: Log) -> str | None:
             return f"the arm depends on {name!r}"
     if stats.chisquare(counts).pvalue < PLAINLY:
         return "the arms' counts differ by more than chance"
-    repeats = np.count_nonzero(log.actions[1:] == log.actions[:-1])
-    if stats.binom.sf(repeats - 1, n - 1, 1 / k) < PLAINLY:
-        return "the same arm comes in long stretches (if the rows were sorted, shuffle them)"
+    stretches = np.diff(np.flatnonzero(np.diff(log.actions, prepend=-1, append=-1)))
+    # By chance a stretch has k / (k − 1) rows on average, and reaches L rows once in k^(L − 1).
+    too_many_repeats = stats.binom.sf(n - len(stretches) - 1, n - 1, 1 / k) < PLAINLY
+    mostly_long = too_many_repeats and stretches.mean() > 1.5 * k / (k - 1)
+    if mostly_long or (stretches.max() - 1) * np.log(k) > np.log(n / PLAINLY):
+        return (
+            f"the same arm comes in long stretches, of up to {stretches.max():,} rows "
+            "(if the rows were sorted, shuffle them)"
+        )
     return None

@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -87,6 +88,108 @@ def test_bad_data(text, context, message):
         read(text, context=context).posteriors()
 
 
+def with_context(cells):
+    return Log(
+        pd.DataFrame({"arm": "A", "won": 1, "x": cells}), arm="arm", reward="won", context="x"
+    )
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["£{}", "{}°", "{} years", "{}%", "$1,0{}.50", "{},5 €", "R$ {}", "USD {}", "−{} °C", "10:{}"],
+)
+def test_amounts_do_not_pass_for_names(form):
+    cells = [form.format(number) for number in (20, 35, 50)]
+    with pytest.raises(ValueError, match=r"in row 0.*plain number.*astype"):
+        with_context(cells)
+    assert len(with_context(pd.Categorical(cells)).features) == 3  # The way out works.
+
+
+@pytest.mark.parametrize(
+    ("cells", "blamed"),
+    [(["30", "?", "?", "?", "41"], r"'\?' in row 1"), (["2026-01-05", "2026-01-06"], "'2026")],
+)
+def test_the_cell_that_is_no_number_is_blamed(cells, blamed):
+    with pytest.raises(ValueError, match=blamed):
+        with_context(cells)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["phone", "laptop", "?"],
+        ["18-24", "25-34", "65+"],
+        ["<18", "18–64", "65 and over"],
+        ["3G", "4G", "5G"],
+        ["Group 1", "Group 2", "Group 3"],
+        ["+", "-", "?"],
+        pd.Categorical([5, 6, 7, 6]),
+    ],
+    ids=lambda cells: str(cells[0]),
+)
+def test_names_and_categoricals_are_categories(cells):
+    log = with_context(cells)
+    assert [log.features[i] for i in log.contexts.argmax(axis=1)] == [f"x = {c}" for c in cells]
+    assert len(log.features) == 3
+
+
+def test_many_names_of_one_pattern_are_remarked_on():
+    with pytest.warns(UserWarning, match="20 values such as '60kg'.*plain number"):
+        with_context([f"{weight}kg" for weight in range(60, 80)])
+
+
+def test_an_arm_that_pandas_reads_as_empty_is_explained():
+    text = "arm,won\nNone,1\nDrug,0\n,\nNone,0"
+    with pytest.raises(ValueError, match="keep_default_na=False"):
+        read(text)
+    frame = pd.read_csv(io.StringIO(text), keep_default_na=False)
+    assert Log(frame, arm="arm", reward="won").counts == {"Drug": 1, "None": 2}
+
+
+def with_arms(counts):
+    frame = pd.DataFrame({"arm": np.repeat(list(counts), list(counts.values())), "won": 1})
+    return Log(frame, arm="arm", reward="won")
+
+
+@pytest.mark.parametrize(
+    ("slip", "rows"), [("Obs.", 1), ("Obs.", 150), ("Osb", 1), ("Lev+5-FU", 2), ("Levv", 1)]
+)
+def test_a_mistyped_arm_is_kept_and_warned_of(slip, rows):
+    counts = {"Obs": 315, "Lev": 310, "Lev+5FU": 304, slip: rows}
+    with pytest.warns(UserWarning, match="count as two arms") as caught:
+        assert with_arms(counts).counts == counts
+    assert [repr(slip) in str(warning.message) for warning in caught] == [True]
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [{"ad 1": 900, "ad 2": 3}, {"A": 900, "B": 3}, {"A+": 50, "A-": 40}, {"1.5": 9, "15": 9}],
+)
+def test_arms_that_are_meant_to_differ_get_no_warning(counts):
+    assert len(with_arms(counts).arms) == 2  # A warning would be an error.
+
+
+def clicks(seed):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame({"arm": rng.integers(34, size=10_000), "won": rng.random(10_000) < 0.0046})
+
+
+def test_a_few_repeated_rows_are_no_long_stretches():
+    frame = clicks(0)
+    frame.loc[80::80, "arm"] = frame.arm[79:-1:80].to_numpy()
+    assert replay(Log(frame, arm="arm", reward="won"), Always(0)).matched > 0  # with no warning
+
+
+def test_rewards_that_were_all_alike_do_not_claim_an_error_of_0():
+    frame = clicks(0)
+    frame.loc[frame.arm == 0, "won"] = False
+    outcome = replay(Log(frame, arm="arm", reward="won"), Always(0))
+    assert outcome.mean == 0
+    assert outcome.sem == pytest.approx(1 / (outcome.matched + 2))
+    assert "leaves out how differently an agent may learn" in repr(outcome)
+    assert "error unknown" in repr(replay(read("arm,won\nA,0\nB,0\nA,0"), Always(0)))
+
+
 def test_names_are_drawn_as_typed():
     picture = plots.matching(read("arm,won\n<b>A</b>,1\n$5 off$,0").posteriors())
     texts = picture.figure().legends[0].texts
@@ -127,6 +230,8 @@ def test_a_learner_for_each_context_can_be_replayed():
             r"more than chance.*\{0: \d+, 1: \d+, 2: \d+\}",
         ),
         (lambda f: f.sort_values("arm"), "long stretches"),
+        (lambda f: f.assign(arm=f.index // 4 % 3), "stretches, of up to 4 rows"),
+        (lambda f: f.assign(arm=f.arm.where(f.index < 570, 0)), "stretches, of up to 3. rows"),
         (lambda f: f.assign(arm=(f[1] > 0).astype(int)), "depends on '1'"),
     ],
 )
