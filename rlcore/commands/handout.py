@@ -8,9 +8,9 @@ from rlcore.commands import exports
 
 def export(names: list[str], folder: Path, answers: bool) -> None:
     paths = exports.chosen(names)
-    if not all(map(importlib.util.find_spec, ("nbconvert", "latex2mathml"))):
+    if not all(map(importlib.util.find_spec, ("nbconvert", "math_core"))):
         raise ValueError(
-            "export html needs an optional extra: python -m pip install nbconvert latex2mathml"
+            "export html needs an optional extra: python -m pip install nbconvert math-core"
         )
     from rlcore.commands.page import pages
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from bs4 import BeautifulSoup
-from latex2mathml.converter import convert
+from math_core import LatexError, LatexToMathML
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
@@ -15,6 +15,7 @@ from rlcore.commands import exports, lessons
 from rlcore.saving import MARK, WIDGET_VIEW
 
 STYLE = Path(__file__).with_suffix(".css")
+_MATH = LatexToMathML(fancy_error=False)
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -38,17 +39,22 @@ PAGE = """<!DOCTYPE html>
 class _Typesetter(IPythonRenderer):
     """Browsers draw MathML by themselves, and screen readers speak it."""
 
-    def inline_math(self, body: str, display: str = "inline") -> str:
+    def inline_math(self, body: str, block: bool = False) -> str:
         try:
-            return str(convert(body, display=display))
-        except Exception as error:  # latex2mathml's errors have no base class of their own.
-            raise ValueError(f"cannot typeset {body!r} ({type(error).__name__})") from None
+            return _MATH.convert_with_local_state(body, displaystyle=block)
+        except LatexError as error:
+            print(f"The formula {body!r} is left as it was typed: {error}", file=sys.stderr)
+            return f"<code>{html.escape(body)}</code>"
 
     def block_math(self, body: str) -> str:
-        return self.inline_math(body, "block")
+        return self.inline_math(body, block=True)
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
+
+    def _html_embed_images(self, html: str) -> str:
+        # nbconvert would close each open tag, and so put an answer outside its <details>.
+        return super()._html_embed_images(html) if "<img" in html else html
 
 
 def _body(path: Path) -> BeautifulSoup:
@@ -102,6 +108,8 @@ def _finish(body: BeautifulSoup, answers: bool, exported: list[str]) -> str:
             fold["open"] = ""  # A closed one does not print.
         else:
             fold.decompose()
+    for corner in body.select("th:empty"):
+        corner.name = "td"  # A screen reader would announce a header with no name.
     for link in body.select("a[href]"):
         address = urlsplit(str(link["href"]))
         if not address.netloc and address.path.endswith(".ipynb"):

@@ -1,11 +1,12 @@
 """Runs lessons from top to bottom and stores their outputs, the same every time."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.exceptions import CellExecutionError
 
 from rlcore import _files
 from rlcore.commands import lessons
@@ -31,10 +32,10 @@ def _executed(path: Path) -> str:
         resources={"metadata": {"path": str(path.parent)}},
     )
     try:
-        client.execute(env=os.environ | {"RLCORE_NO_PROGRESS": "1"})
+        client.execute(env=os.environ | {"RLCORE_NO_PROGRESS": "1"}, stderr=subprocess.DEVNULL)
     except CellExecutionError as error:
         raise ValueError(f"{path} was kept: {error.ename}: {error.evalue}") from None
-    except DeadKernelError:
+    except (RuntimeError, AssertionError):  # On Ctrl-C, nbclient asserts that it has a kernel.
         raise ValueError(f"{path} was kept: its kernel died or was interrupted") from None
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         if MARK in output.get("metadata", {}) and "image/png" not in output.data:

@@ -8,6 +8,7 @@ import pytest
 
 from rlcore import __version__
 from rlcore.commands import lessons, main
+from tests.commands.test_exports import FROM_URL
 from tests.support import LESSONS, ROOT
 
 
@@ -16,7 +17,7 @@ def test_lab_copies_the_lessons_and_keeps_a_students_file(tmp_path, capsys):
     mine.write_text("my work")
     assert main(["lab", str(tmp_path), "--no-launch"]) == 0
     assert mine.read_text() == "my work"
-    assert f"kept   {mine}" in capsys.readouterr().out
+    assert f"kept   {mine}, which cannot be read" in capsys.readouterr().out
     assert (tmp_path / LESSONS[0].name).read_bytes() == LESSONS[0].read_bytes()
     assert len(list(tmp_path.iterdir())) == 6
 
@@ -36,6 +37,38 @@ def test_a_lesson_by_number_or_name(name, number):
     assert lessons.find(name) == LESSONS[number - 1]
 
 
+def test_a_path_is_that_file_and_never_the_shipped_lesson(tmp_path, monkeypatch):
+    mine = tmp_path / LESSONS[5].name
+    with pytest.raises(ValueError, match="there is no notebook"):
+        lessons.find(str(mine))
+    mine.touch()
+    monkeypatch.chdir(tmp_path)
+    assert lessons.find(str(mine)) == lessons.find(mine.name).resolve() == mine
+
+
+@pytest.mark.parametrize(
+    "command", [["refresh", "--force"], ["export", "colab", *FROM_URL, "--to=x"]]
+)
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"{}", b"[]", b"\xff", b'{"nbformat": 4, "nbformat_minor": 5}', b'{"cells": [', b"null"],
+)
+def test_a_file_that_is_no_notebook_gets_one_line(command, content, tmp_path, capsys):
+    (path := tmp_path / "broken.ipynb").write_bytes(content)
+    assert main([*command[:2], str(path), *command[2:]]) == 1
+    assert capsys.readouterr().err == f"rlcore: {path} is not a whole Jupyter notebook\n"
+
+
+def test_help_prints_in_any_code_page():
+    done = subprocess.run(
+        [sys.executable, "-m", "rlcore", "present", "--help"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1251"},
+        capture_output=True,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"usage: rlcore present" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("url", "spec"),
     [
@@ -44,6 +77,12 @@ def test_a_lesson_by_number_or_name(name, number):
         ("git@github.com:uni/rl.git", "gh/uni/rl"),
         ("https://gitlab.com/uni/staff/rl", "gl/uni%2Fstaff%2Frl"),
         ("ssh://git@git.example.org:22/rl.git", "git/https%3A%2F%2Fgit.example.org%2Frl.git"),
+        ("ssh://git@ssh.github.com:443/u/r.git", "gh/u/r"),
+        ("git@github.com:42/r.git", "gh/42/r"),
+        ("www.github.com/u/r", "gh/u/r"),
+        ("git@git.uni.edu:2026/r.git", "git/https%3A%2F%2Fgit.uni.edu%2F2026%2Fr.git"),
+        ("http://git.uni.edu:3000/u/r.git", "git/http%3A%2F%2Fgit.uni.edu%3A3000%2Fu%2Fr.git"),
+        ("https://www.uni.edu/u/r.git", "git/https%3A%2F%2Fwww.uni.edu%2Fu%2Fr.git"),
     ],
 )
 def test_links(url, spec, capsys):
@@ -52,6 +91,8 @@ def test_links(url, spec, capsys):
         assert (
             f"(https://mybinder.org/v2/{spec}/HEAD?urlpath=lab/tree/notebooks/{path.name})" in line
         )
+        colab = f"(https://colab.research.google.com/github/{spec[3:]}/blob/HEAD/colab/{path.name})"
+        assert (colab in line) == ("Colab" in line) == spec.startswith("gh/")
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
@@ -71,6 +112,11 @@ def test_links_default_to_the_git_remote(tmp_path, monkeypatch, capsys):
         (["present", "mc"], "must be one of"),
         (["present", "1"], "needs Voilà"),
         (["lab", str(ROOT / "README.md" / "lessons")], "cannot write to the folder"),
+        (["export", "colab", *FROM_URL, "--to", str(ROOT / "README.md")], "cannot write to the"),
+        (["export", "colab", "9", *FROM_URL, "--to", "x"], "must be one of"),
+        (["export", "html", "--to", "x"], "needs an optional extra"),
+        (["links", "github.com/u/r", "--colab", "../x"], "inside the repository"),
+        *[(["lab", "~nosuchuser/x"], "home folder that does not exist")] * (os.name == "posix"),
         *[
             (["links", url], "must be a repository's")
             for url in (
@@ -78,6 +124,9 @@ def test_links_default_to_the_git_remote(tmp_path, monkeypatch, capsys):
                 "https://github.com/uni",
                 "https://example.org/a/b",
                 "/home/rl.git",
+                "git@github.com-work:u/r.git",
+                "http://git.uni.edu:3000/u/r",
+                "https://github.com/uni/rl/tree/main",
             )
         ],
     ],

@@ -1,5 +1,7 @@
+import os
 import shutil
 import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -74,4 +76,21 @@ def test_a_notebook_that_fails_is_kept(source, tmp_path, capsys):
     before = path.read_bytes()
     assert main(["refresh", "--force", str(path)]) == 1
     assert "ZeroDivisionError" in capsys.readouterr().err
+    assert path.read_bytes() == before
+
+
+@pytest.mark.full
+@pytest.mark.skipif(os.name != "posix", reason="Windows has other signals")
+@pytest.mark.parametrize(
+    "source",
+    ["os._exit(1)", "os.kill(int(os.environ['JPY_PARENT_PID']), 2); time.sleep(60)"],
+    ids=["a dead kernel", "Ctrl-C"],
+)
+def test_a_run_that_is_cut_off_gets_one_line(source, tmp_path):
+    path = written(tmp_path, f"import os, time; {source}")
+    before = path.read_bytes()
+    command = [sys.executable, "-m", "rlcore", "refresh", "--force", str(path)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode != 0
+    assert [line[:7] for line in done.stderr.splitlines()] == ["rlcore:"]
     assert path.read_bytes() == before
