@@ -3,6 +3,7 @@
 import copy
 import inspect
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from rlcore import _progress
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, SimpleAgent, simulate
 from rlcore.batch import Floats
 from rlcore.estimates import Estimate
+from rlcore.exercises.agent import AgentExercise, Run, Trial
 from rlcore.exercises.exercise import Exercise, Goal, RandomExercise, Report, Wrong
 from rlcore.exercises.guard import Crash, attempt, beat
 from rlcore.exercises.values import action_values, fraction, number, numbers, whole
@@ -55,6 +57,51 @@ class MyAgent(SimpleAgent):
         self.t += 1
         self.N[action] += 1
         self.Q[action] += (reward - self.Q[action]) / self.N[action]
+
+
+class Elimination(SimpleAgent):
+    def __init__(self, c: float) -> None:
+        self.c = c
+
+    def start(self, k: int, rng: np.random.Generator) -> None:
+        self.Q, self.N = np.zeros(k), np.zeros(k)
+        self.alive, self.waiting = list(range(k)), list(range(k))
+
+    def choose(self) -> int:
+        return self.waiting[0]
+
+    def update(self, action: int, reward: float) -> None:
+        self.N[action] += 1
+        self.Q[action] += (reward - self.Q[action]) / self.N[action]
+        self.waiting.remove(action)
+        if not self.waiting:  # The round is over, so all arms that are alive have the same N.
+            width = self.c * math.sqrt(math.log(self.N.sum()) / self.N[action])
+            highest_lower = max(self.Q[a] for a in self.alive) - width
+            self.alive = [a for a in self.alive if self.Q[a] + width >= highest_lower]
+            self.waiting = list(self.alive)
+
+
+def _two_widths(c: float, t: int, n: int) -> float:
+    return 2 * c * math.sqrt(math.log(t) / n)
+
+
+def _arms_due(k: int, run: Run, c: float, gap: Any = _two_widths) -> Iterator[Any]:
+    sums, alive, due, n = np.zeros(k), np.full(k, True), np.full(k, True), 0
+    for t, (_, A, R) in enumerate(run, 1):
+        yield due.copy()
+        sums[A], due[A] = sums[A] + R, False
+        if not due.any():
+            n += 1
+            alive &= (sums[alive].max() - sums) / n <= gap(c, t, n)
+            due = alive.copy()
+
+
+def _elimination_trials(rng: np.random.Generator) -> list[Trial]:
+    small = [
+        Trial(rng, {"c": whole(rng, 1, 15) / 10}, whole(rng, 2, 6), n, problems=5, mean=number(rng))
+        for n in range(4, 84)
+    ]
+    return [*small, Trial(rng, {"c": 0.5}, 10, 1000, problems=10)]
 
 
 class _BeatEpsilonGreedy(Goal):
@@ -256,5 +303,26 @@ EXERCISES = [
         MyAgent,
         "ε = 0.1 still pulls at random one time in ten when it has long known the best arm. Try "
         "every arm once, then explore only where you are unsure.",
+    ),
+    AgentExercise(
+        Elimination,
+        "Keep Q, N and two lists: the arms that are alive, and those still waiting in this round. "
+        "When nobody is waiting, build a new list of the living, and let them all wait again.",
+        trials=_elimination_trials,
+        rule=_arms_due,
+        slips={
+            name: {"gap": gap}
+            for name, gap in {
+                "no arm is ever dropped": lambda c, t, n: np.inf,
+                "only one of the two bounds has its width": lambda c, t, n: _two_widths(
+                    c / 2, t, n
+                ),
+                "t must count the pulls of all arms": lambda c, t, n: _two_widths(c, n, n),
+                "t is one too large": lambda c, t, n: _two_widths(c, t + 1, n),
+                "c is left out": lambda c, t, n: _two_widths(1, t, n),
+                "the square root is missing": lambda c, t, n: 2 * c * math.log(t) / n,
+                "it compares sums, not averages": lambda c, t, n: _two_widths(c / n, t, n),
+            }.items()
+        },
     ),
 ]

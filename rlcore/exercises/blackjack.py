@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from rlcore import exact
+from rlcore import montecarlo as mc
+from rlcore.exercises.averaging import FIRST_VISIT_SLIPS, LearnerExercise, known_episodes
 from rlcore.exercises.exercise import Exercise, Goal, Wrong
 from rlcore.exercises.guard import Crash, attempt
 from rlcore.exercises.values import show, whole
-from rlcore.tasks import Blackjack, hand_value
+from rlcore.tasks import Blackjack, Treatment, hand_value
 
 
 def value_of(cards: list[int]) -> tuple[int, bool]:
@@ -26,6 +28,26 @@ def my_strategy(total: int, dealer: int, usable_ace: bool) -> str:
     if usable_ace:
         return "stick" if total >= 18 else "hit"
     return "stick" if total >= (13 if 2 <= dealer <= 6 else 17) else "hit"
+
+
+class ActionValues(mc.SimpleLearner):
+    exploring_starts = True
+
+    def __init__(self, policy: Any) -> None:
+        self.policy = policy
+
+    def start(self, task: Any, rng: np.random.Generator) -> None:
+        self.gamma = task.discount
+        self.Q, self.N = np.zeros(self.policy.shape), np.zeros(self.policy.shape)
+
+    def update(self, episode: Any) -> None:
+        G, first = 0.0, {}
+        for S, A, R in reversed(episode):
+            G = R + self.gamma * G
+            first[S, A] = G  # An earlier visit overwrites a later one.
+        for pair, G in first.items():
+            self.N[pair] += 1
+            self.Q[pair] += (G - self.Q[pair]) / self.N[pair]
 
 
 def _dealer_who(draws: Any, value: Any = hand_value) -> Any:
@@ -127,5 +149,17 @@ EXERCISES = [
         my_strategy,
         "A dealer who shows 2 to 6 often goes bust, so do not take that risk yourself. With a "
         "usable ace, a hit cannot bust you.",
+    ),
+    LearnerExercise(
+        ActionValues,
+        "Keep Q and N in the policy's shape. Go backwards for G, and note it in a dict by (S, A), "
+        "so that the first visit is the one that stays. Then average what the dict holds.",
+        lambda rng: known_episodes(rng, whole(rng, 1, 4), policy=True),
+        tasks=lambda: [
+            ("blackjack", game := Blackjack(), 15_000, [game.stick_on(20)]),
+            ("the treatment task", task := Treatment(), 2000, [task.uniform_policy()]),
+        ],
+        slips=FIRST_VISIT_SLIPS
+        | {"only the first step of an episode teaches it": {"key": lambda S, A: 0}},
     ),
 ]

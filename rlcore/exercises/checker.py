@@ -1,21 +1,27 @@
-"""The three calls that a student makes."""
+"""The calls that a student makes."""
 
 import ast
+import copy
 import dis
 import inspect
 import re
 import textwrap
-from typing import Any
+from typing import Any, TypeVar
 
 from rlcore import _checks, _printing
+from rlcore.bandits import Agent, SimpleAgent
 from rlcore.exercises import bandits, blackjack, contextual, control, guard, prediction, thompson
 from rlcore.exercises.exercise import Exercise, Wrong
+from rlcore.montecarlo import SimpleLearner
 
 EXERCISES: dict[str, Exercise] = {
     exercise.solution.__name__: exercise
     for lesson in (bandits, thompson, contextual, prediction, blackjack, control)
     for exercise in lesson.EXERCISES
 }
+T = TypeVar("T")
+
+_runaways: dict[str, Any] = {}  # by name, the last answer that a check had to stop
 
 
 def _name(answer: Any) -> str:
@@ -29,8 +35,9 @@ def _find(answer: Any) -> Exercise:
 
 
 def _untouched(answer: Any) -> bool:
-    """Whether the body is still `...`; of a class, whether that of `choose` is."""
-    function = getattr(answer, "choose", None) if isinstance(answer, type) else answer
+    """Whether the body is still `...`; of an agent, that of `choose`; of a learner, of `update`."""
+    function = getattr(answer, "choose", getattr(answer, "update", answer))
+    function = getattr(function, "__func__", function)
     if not inspect.isfunction(function):
         return False
     return all(
@@ -69,10 +76,28 @@ def _verdict(answer: Any, exercise: Exercise) -> tuple[bool, str]:
                 right, verdict = True, f"correct; {exercise._judge(answer)}."
         except Wrong as wrong:
             right, verdict = False, f"not right yet.\n{wrong}"
+            if wrong.stopped:
+                _runaways[_name(answer)] = answer
         except guard.Stopped as stop:
             right, verdict = False, f"not right yet.\n{Wrong(guard.Crash.of(stop).report())}"
     lines = printed.lines()
     return right, verdict + "\n    ".join(["\n  it printed:", *lines] if lines else [])
+
+
+def entered(rival: T) -> list[T]:
+    """For a lab's list of rivals: a list that holds your agent or learner, labelled as yours. If its
+    class is still blank, or `check` had to stop it, this says so, and the list is empty."""
+    allowed = "an instance of your agent or learner, as in entered(MyAgent())"
+    _checks.instance("rival", rival, (Agent, SimpleAgent, SimpleLearner), allowed)
+    name = _name(rival)
+    if _untouched(rival):
+        print(f"To enter {name}: write it, run its cell, and run this cell again.")
+    elif _runaways.get(name) is type(rival):
+        print(f"{name} is left out, since its check had to stop it.")
+    else:
+        vars(rival := copy.copy(rival)).setdefault("label", f"your {name}")
+        return [rival]
+    return []
 
 
 def hint(answer: Any) -> None:

@@ -1,10 +1,13 @@
 """The exercises of lesson 03."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from rlcore.bandits import SimpleAgent
 from rlcore.batch import Floats
+from rlcore.exercises.agent import AgentExercise, Run, Trial
 from rlcore.exercises.exercise import Exercise
 from rlcore.exercises.values import fraction, number, numbers, whole
 
@@ -26,6 +29,58 @@ def ridge_update(A: Floats, b: Floats, x: Floats, reward: float) -> tuple[Floats
 def linucb_score(A: Floats, b: Floats, x: Floats, c: float) -> float:
     w = np.linalg.solve(A, b)
     return float(w @ x + c * np.sqrt(x @ np.linalg.solve(A, x)))
+
+
+class LinearPolicy(SimpleAgent):
+    def __init__(self, features: int, alpha: float) -> None:
+        self.features, self.alpha = features, alpha
+
+    def start(self, k: int, rng: np.random.Generator) -> None:
+        self.rng, self.theta = rng, np.zeros((k, self.features))
+        self.t, self.baseline = 0, 0.0
+
+    def observe(self, x: Floats) -> None:
+        self.x = x
+
+    def choose(self) -> int:
+        weights = np.exp(self.theta @ self.x)
+        self.pi = weights / weights.sum()
+        return int(self.rng.choice(len(self.pi), p=self.pi))
+
+    def update(self, action: int, reward: float) -> None:
+        self.t += 1
+        self.baseline += (reward - self.baseline) / self.t
+        chosen = np.arange(len(self.pi)) == action
+        self.theta += self.alpha * (reward - self.baseline) * np.outer(chosen - self.pi, self.x)
+
+
+def _softmax_chances(
+    k: int,
+    run: Run,
+    features: int,
+    alpha: float,
+    size: Any = lambda alpha, R, before, after: alpha * (R - after),
+    direction: Any = lambda chosen, pi, x: np.outer(chosen - pi, x),
+) -> Iterator[Floats]:
+    theta, total = np.zeros((k, features)), 0.0
+    for t, (x, A, R) in enumerate(run):
+        H = theta @ x
+        yield (pi := np.exp(H - np.logaddexp.reduce(H)))
+        step = size(alpha, R, total / max(t, 1), (total + R) / (t + 1))
+        theta, total = theta + step * direction(np.arange(k) == A, pi, np.array(x)), total + R
+
+
+def _policy_trials(rng: np.random.Generator) -> list[Trial]:
+    def trial(d: int, alpha: float, k: int, steps: int, **more: Any) -> Trial:
+        return Trial(rng, {"features": d, "alpha": alpha}, k, steps, **more)
+
+    return [
+        trial(1, 2.0, 2, 4, plays=600, mean=3, noise=2),
+        trial(2, 0.5, 3, 4, plays=600, mean=-4, noise=5),
+        trial(3, 4.0, 2, 6, problems=10, plays=80, mean=0.3, spread=0.2, noise=0.4),
+        trial(2, 0.4, 3, 8, problems=100, plays=4, mean=-1, noise=4),
+        trial(3, 0.3, 5, 200, problems=15),
+    ]
 
 
 def _shared_counts(history: History, contexts: int, k: int) -> Floats:
@@ -120,6 +175,22 @@ EXERCISES = [
                 A, A @ b, x, c
             ),
             "c is left out": lambda A, b, x, c: linucb_score(A, b, x, 1),
+        },
+    ),
+    AgentExercise(
+        LinearPolicy,
+        "Let theta have a row for each arm, so that theta @ x is all the preferences. Keep x and π "
+        "for update, where np.outer(𝟙 − π, x) has the shape of theta.",
+        trials=_policy_trials,
+        rule=_softmax_chances,
+        slips={
+            "the weights never change": {"size": lambda *_: 0},
+            "the baseline is not taken off": {"size": lambda a, R, *_: a * R},
+            "the baseline leaves out this reward": {"size": lambda a, R, old, _: a * (R - old)},
+            "the sign is reversed: this is descent": {"size": lambda a, R, _, new: a * (new - R)},
+            "α is left out": {"size": lambda a, R, _, new: R - new},
+            "only the pulled arm moves": {"direction": lambda a, p, x: np.outer(a * (1 - p), x)},
+            "the step is not multiplied by x": {"direction": lambda a, p, x: (a - p)[:, None]},
         },
     ),
 ]

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from rlcore import montecarlo as mc
 from rlcore.batch import Floats
+from rlcore.exercises.averaging import FIRST_VISIT_SLIPS, LearnerExercise, known_episodes
 from rlcore.exercises.exercise import Case, Exercise
 from rlcore.exercises.learner import ControlExercise, control_case
 from rlcore.exercises.values import action_values, array_of, fraction, same, whole
-from rlcore.tasks import Task
+from rlcore.tasks import RiskyGrid, Task, Treatment
 
 
 def greedy_policy(q: Floats) -> Floats:
@@ -37,6 +39,26 @@ def my_control(task: Task, epsilon: float, episodes: int, rng: np.random.Generat
             policy[S] = epsilon / task.n_actions
             policy[S, Q[S].argmax()] += 1 - epsilon
     return policy
+
+
+class MyControl(mc.SimpleLearner):
+    def __init__(self, epsilon: float) -> None:
+        self.epsilon = epsilon
+
+    def start(self, task: Any, rng: np.random.Generator) -> None:
+        self.policy, self.gamma = task.uniform_policy(), task.discount
+        self.Q, self.N = np.zeros(self.policy.shape), np.zeros(self.policy.shape)
+
+    def update(self, episode: Any) -> None:
+        G, first = 0.0, {}
+        for S, A, R in reversed(episode):
+            G = R + self.gamma * G
+            first[S, A] = G  # An earlier visit overwrites a later one.
+        for (S, A), G in first.items():
+            self.N[S, A] += 1
+            self.Q[S, A] += (G - self.Q[S, A]) / self.N[S, A]
+            self.policy[S] = self.epsilon / len(self.Q[S])
+            self.policy[S, self.Q[S].argmax()] += 1 - self.epsilon
 
 
 class _AnyTieBreak(Exercise):
@@ -68,6 +90,17 @@ def _from_zero(q: Floats) -> Floats:
 _TIES = "Ties can occur: pick one of the best actions, or share among them"
 _EVERY_TIE = "each tied action gets the whole greedy share, so the sum is more than 1"
 _FROM_ZERO = "its search for the best starts from 0, but all the values may be negative"
+_SOFT_MISTAKES = {
+    "the greedy action misses its own share of ε": _soft_with(
+        lambda e, n: e / n, lambda e, n: 1 - e
+    ),
+    "it shares ε among the other actions only": _soft_with(
+        lambda e, n: e / max(n - 1, 1), lambda e, n: 1 - e
+    ),
+    "ε is not divided among the actions": _soft_with(lambda e, n: e, lambda e, n: 1 - e),
+    _EVERY_TIE: lambda q, e: e / len(q) + (1 - e) * (q == q.max()),
+    _FROM_ZERO: lambda q, e: soft_probabilities(_from_zero(q), e),
+}
 
 EXERCISES = [
     _AnyTieBreak(
@@ -88,17 +121,7 @@ EXERCISES = [
         soft_probabilities,
         "Give every action ε / len(q). Then give the best one 1 − ε on top.",
         lambda rng: (action_values(rng, whole(rng, 1, 8)), fraction(rng)),
-        {
-            "the greedy action misses its own share of ε": _soft_with(
-                lambda e, n: e / n, lambda e, n: 1 - e
-            ),
-            "it shares ε among the other actions only": _soft_with(
-                lambda e, n: e / max(n - 1, 1), lambda e, n: 1 - e
-            ),
-            "ε is not divided among the actions": _soft_with(lambda e, n: e, lambda e, n: 1 - e),
-            _EVERY_TIE: lambda q, e: e / len(q) + (1 - e) * (q == q.max()),
-            _FROM_ZERO: lambda q, e: soft_probabilities(_from_zero(q), e),
-        },
+        _SOFT_MISTAKES,
         asked=f"ε-greedy probabilities that sum to 1. {_TIES}",
     ),
     ControlExercise(
@@ -109,5 +132,22 @@ EXERCISES = [
         asked="play each episode with task.episode(policy, rng), by a policy that is ε-greedy "
         "for the average returns so far, and return the last policy. The task can be sampled, but "
         "not read",
+    ),
+    LearnerExercise(
+        MyControl,
+        "First get Q right: go backwards for G, and average it for each pair's first visit. Then, "
+        "in each state that was met, give every action ε / |A|, and the best one 1 − ε on top.",
+        lambda rng: known_episodes(rng, whole(rng, 1, 4), epsilon=fraction(rng)),
+        tasks=lambda: [
+            ("the treatment task", Treatment(), 2000, [0.2]),
+            ("the cliff", RiskyGrid(), 2000, [0.1]),
+        ],
+        slips=FIRST_VISIT_SLIPS,
+        policy_slips=_SOFT_MISTAKES
+        | {
+            "the policy is never improved": lambda q, e: soft_probabilities(q, 1),
+            "the policy is greedy; it never explores": lambda q, e: soft_probabilities(q, 0),
+            "it favours the lowest value": lambda q, e: soft_probabilities(-q, e),
+        },
     ),
 ]

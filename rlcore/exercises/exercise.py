@@ -29,6 +29,7 @@ class Wrong(Exception):
     def __init__(self, report: Report) -> None:
         lines = (f"  {label + ':':9} {text}" for label, text in report.items() if text)
         super().__init__("\n".join(lines))
+        self.stopped = "stopped" in report
 
 
 @dataclass(eq=False)
@@ -181,11 +182,11 @@ class Goal(Exercise):
         self._signature = inspect.signature(self.solution)
 
 
-def plausible(count: int, trials: int, chance: float) -> bool:
-    """Whether the count is in neither far tail of its binomial distribution."""
-    chance = min(max(chance, 0.0), 1.0)
+def plausible(count: Any, trials: Any, chance: Any) -> Any:
+    """Whether the count, or each of an array, is in neither far tail of its binomial law."""
+    chance = np.clip(chance, 0.0, 1.0)
     tails = bdtr(count, trials, chance), bdtr(trials - count, trials, 1 - chance)
-    return bool(min(tails) > UNLIKELY)
+    return np.minimum(*tails) > UNLIKELY
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -222,9 +223,9 @@ class RandomExercise(Exercise):
             arms = outcome.keys() | chances.keys()
             if all(plausible(outcome[arm], calls, chances.get(arm, 0)) for arm in arms):
                 return {}
-            outcome = _shares({arm: count / calls for arm, count in outcome.items()})
+            outcome = shares({arm: count / calls for arm, count in outcome.items()})
         own = outcome.report() if isinstance(outcome, Crash) else {"returned": str(outcome)}
-        return own | {"expected": _shares(chances)}
+        return own | {"expected": shares(chances)}
 
     def _alike(self, one: Any, other: Any, case: Case) -> bool:
         if not (isinstance(one, Counter) and isinstance(other, Counter)):
@@ -232,5 +233,5 @@ class RandomExercise(Exercise):
         return all(plausible(one[arm], one[arm] + other[arm], 0.5) for arm in one | other)
 
 
-def _shares(shares: dict[int, float]) -> str:
-    return ", ".join(f"arm {arm} ({shares[arm]:.1%})" for arm in sorted(shares)[:12] if shares[arm])
+def shares(of: dict[int, float]) -> str:
+    return ", ".join(f"arm {arm} ({of[arm]:.1%})" for arm in sorted(of)[:12] if of[arm])

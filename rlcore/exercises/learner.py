@@ -1,13 +1,13 @@
 """Judges Monte Carlo control by each policy that it plays, given the episodes that it has seen."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from rlcore.batch import Floats
+from rlcore.exercises.averaging import SLIPS, Rule, not_epsilon_greedy
 from rlcore.exercises.exercise import Case, Exercise, Function, Report
 from rlcore.exercises.guard import Crash
 from rlcore.exercises.values import array_of, fraction, numbers, plain, show, whole
@@ -60,64 +60,21 @@ def _sealed(task: Task, episodes: int, record: _Record) -> Outline:
     return SealedTask()
 
 
-@dataclass(frozen=True)
-class _Rule:
-    """One way to get Q from episodes. As it stands, it is the first-visit average."""
-
-    target: Function = lambda rewards, t, earlier: sum(rewards[t:])
-    visits: slice = field(default_factory=lambda: slice(1))
-    step: Function = lambda Q, G, N: Q + (G - Q) / N
-
-    def values(self, episodes: list[Episode], shape: tuple[int, ...]) -> Iterable[Floats]:
-        """Q before each episode, and after the last. It is NaN where an action is untried."""
-        Q, N, earlier = np.zeros(shape), np.zeros(shape), 0.0
-        yield np.full(shape, np.nan)
-        for episode in episodes:
-            pairs, rewards = [step[:2] for step in episode], [step[2] for step in episode]
-            for pair in set(pairs):
-                for t in [t for t, other in enumerate(pairs) if other == pair][self.visits]:
-                    N[pair] += 1
-                    Q[pair] = self.step(Q[pair], self.target(rewards, t, earlier), N[pair])
-            earlier += sum(rewards)
-            yield np.where(N > 0, Q, np.nan)
-
-    def departure(self, record: _Record, case: Case) -> Report:
-        """The first policy that is not ε-greedy for this Q. Ties may go any way, and since Q may
-        start anywhere, an untried action may count as the best."""
-        shape, epsilon = case["task"].allowed.shape, case["epsilon"]
-        for n, Q in enumerate(self.values(record.episodes, shape)):
-            which = "returned" if n == len(record.episodes) else "played by"
-            policy = array_of(record.policies[n], shape)
-            if policy is None or abs(policy.sum(axis=1) - 1).max() > 1e-6:
-                expected = f"a policy of shape {shape}, each row of which sums to 1"
-                return {which: show(record.policies[n]), "expected": expected}
-            extra = policy - epsilon / shape[1]
-            worse = np.fmax.reduce(Q, axis=1, keepdims=True) - Q > 1e-6
-            for S in np.flatnonzero(((extra < -1e-6) | (worse & (extra > 1e-6))).any(axis=1)):
-                right = np.full(shape[1], epsilon / shape[1])
-                right[np.nan_to_num(Q[S], nan=-np.inf).argmax()] += 1 - epsilon
-                averages = show(Q[S].round(4)).replace("nan", "untried")
-                return {
-                    "episodes": f"{n} so far" + (f": {show(record.episodes[:n])}" * (0 < n < 5)),
-                    which: f"{show(policy[S])} in state {S}",
-                    "expected": f"{show(right)}, since the average returns there are {averages}",
-                }
-        return {}
+def _departure(rule: Rule, record: _Record, case: Case) -> Report:
+    """The first policy that is not ε-greedy for the rule's Q."""
+    for n, Q in enumerate(rule.values(record.episodes, case["task"].allowed.shape)):
+        which = "returned" if n == len(record.episodes) else "played by"
+        if fault := not_epsilon_greedy(which, record.policies[n], Q, case["epsilon"]):
+            seen = f"{n} so far" + (f": {show(record.episodes[:n])}" * (0 < n < 5))
+            return {"episodes": seen} | fault
+    return {}
 
 
-_FIRST_VISIT, _EVERY_VISIT = _Rule(), _Rule(visits=slice(None))
-_MISTAKES: dict[str, dict[str, Any]] = {
-    "Q keeps only the latest return; average them all": {"step": lambda Q, G, N: G},
-    "it adds G / N to Q; add (G − Q) / N": {"step": lambda Q, G, N: Q + G / N},
-    "Q is the sum of the returns, not their average": {"step": lambda Q, G, N: Q + G},
-    "Q averages the next reward, not the return": {"target": lambda R, t, _: R[t]},
-    "every step gets the whole episode's return": {"target": lambda R, t, _: sum(R)},
-    "G is summed from the start, not from the end": {"target": lambda R, t, _: sum(R[: t + 1])},
-    "G is not set back to 0 for each episode": {"target": lambda R, t, G: G + sum(R[t:])},
+_FIRST_VISIT, _EVERY_VISIT = Rule(), Rule(visits=slice(None))
+_MISTAKES = SLIPS | {
     "the greedy action is not the one with the highest Q, but the lowest": {
-        "target": lambda R, t, _: -sum(R[t:])
-    },
-    "it uses the last visit; going backwards, that is met first": {"visits": slice(-1, None)},
+        "step": lambda Q, G, N: Q + (-G - Q) / N
+    }
 }
 
 
@@ -140,8 +97,8 @@ class ControlExercise(Exercise):
             return outcome.report()
         if len(outcome.episodes) < case["episodes"]:
             return {"played": f"{len(outcome.episodes)} of the {case['episodes']} episodes"}
-        fault = _FIRST_VISIT.departure(outcome, case)
-        return fault if fault and _EVERY_VISIT.departure(outcome, case) else {}
+        fault = _departure(_FIRST_VISIT, outcome, case)
+        return fault if fault and _departure(_EVERY_VISIT, outcome, case) else {}
 
     def _diagnosis(self, outcome: Callable[[int], Any], failed: int) -> str:
         runs = [(outcome(index), case) for index, case in enumerate(self._cases)]
@@ -151,9 +108,9 @@ class ControlExercise(Exercise):
             if all(symptom(record, case["task"].allowed.shape) for record, case in runs):
                 return name
         for name, change in _MISTAKES.items():
-            for rule in _Rule(**change), replace(_EVERY_VISIT, **change):
-                if not any(rule.departure(*run) for run in runs):
-                    return name if any(_FIRST_VISIT.departure(*run) for run in runs) else ""
+            for rule in Rule(**change), replace(_EVERY_VISIT, **change):
+                if not any(_departure(rule, *run) for run in runs):
+                    return name if any(_departure(_FIRST_VISIT, *run) for run in runs) else ""
         for record, case in runs:
             least = case["epsilon"] / case["task"].n_actions
             if any(np.min(policy) < least - 1e-6 for policy in record.policies[:-1]):

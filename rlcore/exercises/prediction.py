@@ -4,9 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from rlcore import montecarlo as mc
 from rlcore.batch import Floats
+from rlcore.exercises.averaging import LearnerExercise, Rule, known_episodes
 from rlcore.exercises.exercise import Exercise
 from rlcore.exercises.values import fraction, number, numbers, whole
+from rlcore.tasks import RandomWalk
 
 
 def returns(rewards: list[float], gamma: float) -> list[float]:
@@ -31,6 +34,33 @@ def first_visit(episodes: list[list[tuple[str, float]]]) -> dict[str, float]:
 
 def gradient_step(theta: Floats, x: Floats, G: float, alpha: float) -> Floats:
     return theta + alpha * (G - float(theta @ x)) * x
+
+
+class Neighbours(mc.SimpleLearner):
+    def __init__(self, policy: Floats, reach: int) -> None:
+        self.policy, self.reach = policy, reach
+
+    def start(self, task: Any, rng: np.random.Generator) -> None:
+        self.gamma = task.discount
+        self.V, self.N = np.zeros(task.n_states), np.zeros(task.n_states)
+
+    def update(self, episode: Any) -> None:
+        G = 0.0
+        for S, _, R in reversed(episode):
+            G = R + self.gamma * G
+            near = slice(max(S - self.reach, 0), S + self.reach + 1)
+            self.N[near] += 1
+            self.V[near] += (G - self.V[near]) / self.N[near]
+
+
+def _near(S: int, A: int, reach: int) -> slice:
+    return slice(max(S - reach, 0), S + reach + 1)
+
+
+def _walks() -> Any:
+    for states, right in (1000, 0.5), (100, 0.6):
+        walk = RandomWalk(states, stride=states // 10)
+        yield f"a walk of {states} states", walk, 150, [walk.leaning(right), states // 20]
 
 
 def _averaging(pick: Any, combine: Any = np.mean) -> Any:
@@ -111,6 +141,25 @@ EXERCISES = [
                 w + a * (G - w * x) * x
             ),
             "it steps by the return; step by the error": lambda w, x, G, a: w + a * G * x,
+        },
+    ),
+    LearnerExercise(
+        Neighbours,
+        "Keep V and a count N for each state. Go backwards for G, and update a whole slice of both "
+        "at each step. A slice leaves out its upper end, and a negative start counts from the end.",
+        lambda rng: known_episodes(rng, whole(rng, 2, 9), policy=True, reach=whole(rng, 0, 4)),
+        table="V",
+        rule=Rule(visits=slice(None), key=lambda S, A: S, cells=_near),
+        tasks=_walks,
+        slips={
+            "it uses first visits only; use every visit": {"visits": slice(1)},
+            "only the state itself learns": {"cells": lambda S, A, reach: S},
+            "the state S + reach is left out": {
+                "cells": lambda S, A, r: slice(max(S - r, 0), S + r)
+            },
+            "near the left end the slice starts below 0, and so counts from the back": {
+                "cells": lambda S, A, reach: slice(S - reach, S + reach + 1)
+            },
         },
     ),
 ]

@@ -1,12 +1,15 @@
 """The exercises of lesson 02."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
+from rlcore.bandits import SimpleAgent
 from rlcore.batch import Floats
 from rlcore.bayes import Beta, probability_best
+from rlcore.exercises.agent import AgentExercise, Run, Trial
 from rlcore.exercises.exercise import Case, Exercise, RandomExercise, Report, plausible
 from rlcore.exercises.guard import Crash
 from rlcore.exercises.values import array_of, same, show, whole
@@ -24,6 +27,57 @@ def thompson_step(S: Floats, F: Floats, rng: np.random.Generator) -> int:
 def p_best(alphas: Floats, betas: Floats, samples: int, rng: np.random.Generator) -> Floats:
     draws = rng.beta(alphas, betas, size=(samples, len(alphas)))
     return np.bincount(draws.argmax(axis=1), minlength=len(alphas)) / samples
+
+
+class NormalThompson(SimpleAgent):
+    def __init__(self, m0: float, s0: float, sigma: float) -> None:
+        self.m0, self.s0, self.sigma = m0, s0, sigma
+
+    def start(self, k: int, rng: np.random.Generator) -> None:
+        self.rng, self.n, self.total = rng, np.zeros(k), np.zeros(k)
+
+    def choose(self) -> int:
+        variance = 1 / (1 / self.s0**2 + self.n / self.sigma**2)
+        mean = variance * (self.m0 / self.s0**2 + self.total / self.sigma**2)
+        draws = mean + np.sqrt(variance) * self.rng.standard_normal(len(mean))
+        return int(draws.argmax())
+
+    def update(self, action: int, reward: float) -> None:
+        self.n[action] += 1
+        self.total[action] += reward
+
+
+def _normal_chances(
+    k: int,
+    run: Run,
+    m0: float,
+    s0: float,
+    sigma: float,
+    given: Any = lambda *three: three,
+    spread: Any = lambda s, sigma: s,
+) -> Iterator[Floats]:
+    m0, s0, sigma = given(m0, s0, sigma)
+    m, n, z = np.full(k, m0), np.full(k, (sigma / s0) ** 2), np.linspace(-7, 7, 141)
+    for _, A, R in run:
+        # P(a is best) = ∫ φ(z) Π Φ((m_a + s_a z − m_b) / s_b) dz, over the other arms b
+        s = spread(sigma / np.sqrt(n), sigma)[:, None]
+        below = ndtr(((m[:, None] + s * z)[:, None] - m[:, None]) / s)
+        below[range(k), range(k)] = np.exp(-(z**2) / 2)
+        chances = below.prod(axis=1).sum(axis=1)
+        yield chances / chances.sum()
+        n[A] += 1
+        m[A] += (R - m[A]) / n[A]
+
+
+def _normal_trials(rng: np.random.Generator) -> list[Trial]:
+    def trial(m0: float, s0: float, sigma: float, k: int, steps: int, **sizes: int) -> Trial:
+        settings = {"m0": m0, "s0": s0, "sigma": sigma}
+        return Trial(rng, settings, k, steps, mean=m0, spread=s0, noise=sigma, **sizes)
+
+    priors = (1.5, 3.0, 2.0), (-0.4, 0.2, 0.3), (0.0, 4.0, 9.0), (-2.0, 0.6, 0.25)
+    short = [trial(*prior, 2 + i % 2, 4, plays=1000) for i, prior in enumerate(priors)]
+    longer = [trial(*prior, 2, 8, problems=6, plays=80) for prior in priors]
+    return [*short, *longer, trial(0.0, 1.0, 1.0, 4, 150, problems=20)]
 
 
 def _by_means(S: Floats, F: Floats, rng: np.random.Generator) -> Any:
@@ -146,5 +200,22 @@ EXERCISES = [
         },
         asked="for each arm, the share of the `samples` draws that it wins",
         seconds=20,
+    ),
+    AgentExercise(
+        NormalThompson,
+        "Two arrays are memory enough: each arm's number of rewards, and their sum. From them, "
+        "choose works out every m and s at once. rng.normal(m, s) takes s, not s².",
+        trials=_normal_trials,
+        rule=_normal_chances,
+        slips={
+            "it draws with the variance s²; use s": {"spread": lambda s, _: s**2},
+            "it draws with the precision 1 / s²; use s": {"spread": lambda s, _: s**-2},
+            "it draws with the noise σ; use s": {"spread": lambda s, sigma: 0 * s + sigma},
+            "it draws a reward; draw the arm's mean": {"spread": np.hypot},
+            "m₀ is left out": {"given": lambda m0, s0, sigma: (0.0, s0, sigma)},
+            "σ is left out": {"given": lambda m0, s0, sigma: (m0, s0, 1)},
+            "σ is not squared": {"given": lambda m0, s0, sigma: (m0, s0, sigma**0.5)},
+            "s₀ is not squared": {"given": lambda m0, s0, sigma: (m0, s0**0.5, sigma)},
+        },
     ),
 ]
