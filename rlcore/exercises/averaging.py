@@ -186,7 +186,8 @@ class LearnerExercise(Exercise):
         runs = [(outcome(index), case) for index, case in enumerate(self._cases)]
         if any(isinstance(own, Crash) for own, _ in runs):
             return ""
-        for name, slip in ({"": {}} | self.slips | SLIPS).items():
+        slips: Slips = {"": {}, **self.slips, **SLIPS}
+        for name, slip in slips.items():
             rule = replace(self.rule, **slip)
             if all(_close(table, self._expected(rule, case)) for (table, _), case in runs):
                 return name.replace("Q", self.table) or self._policy_slip(runs)

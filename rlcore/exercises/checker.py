@@ -85,8 +85,8 @@ def _verdict(answer: Any, exercise: Exercise) -> tuple[bool, str]:
 
 
 def entered(rival: T) -> list[T]:
-    """For a lab's list of rivals: a list that holds your agent or learner, labelled as yours. If its
-    class is still blank, or `check` had to stop it, this says so, and the list is empty."""
+    """For a lab's list of rivals: a list that holds your agent or learner, labelled as yours. If
+    its class is still blank, or `check` had to stop it, this says so, and the list is empty."""
     allowed = "an instance of your agent or learner, as in entered(MyAgent())"
     _checks.instance("rival", rival, (Agent, SimpleAgent, SimpleLearner), allowed)
     name = _name(rival)
