@@ -41,7 +41,9 @@ async def look(lab, after):
     where = f"{lab.name}, after {after}, at {lab.settings}"
     assert lab.error is None, f"{where}: {lab.error}"
     assert lab.frame.position.settings == lab.settings, f"{where}: another position is shown"
-    assert not lab.frame.printed, f"{where}: {lab.frame.printed}"
+    # A race says how to enter it, while its exercise is untouched.
+    printed = [line for line in lab.frame.printed if not line.startswith("To enter ")]
+    assert not printed, f"{where}: {printed}"
     words = html.unescape(re.sub("<.*?>", " ", lab.headline.value))
     assert not re.search(r"\b(nan|inf)\b", words, re.I), f"{where}: {words}"
     assert lab.image.tooltip, f"{where}: no description"
