@@ -73,7 +73,7 @@ def _body(path: Path) -> BeautifulSoup:
         )
         return str(MarkdownWithMath(renderer=renderer).render(source))
 
-    exporter = HTMLExporter(  # type: ignore[no-untyped-call]
+    exporter = HTMLExporter(
         template_name="basic",
         filters={"markdown2html": typeset},
         exclude_input_prompt=True,
