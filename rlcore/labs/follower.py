@@ -12,7 +12,8 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -95,6 +96,8 @@ class Follower:
         self._hand: _InHand | None = None
         self._ahead: deque[Position] = deque()
         self._moved_at, self._intake, self._endless = 0.0, 0, ENDLESS
+        self._preparing = False  # and not disturbed since
+        self._noted: list[Position] | None = None
         with LOCK:
             _followers.add(self)
 
@@ -109,10 +112,14 @@ class Follower:
         self._endless = max(self._endless, 10 * (time.monotonic() - start))
 
     def move(self, position: Position, ahead: Iterable[Position]) -> None:
+        if self._noted is not None:
+            self._noted.append(position)
+            return
         if _moved_by_code():
             self.make_now(position)
             return
         with LOCK:
+            self._preparing = False
             self._moved_at, self._intake = time.monotonic(), kept.SHELF.intake
             frame = None if _cell_thread else self.studio.ready(position)
             if hand := self._hand:
@@ -130,6 +137,29 @@ class Follower:
             self._ahead = deque(ahead if self.mode == "ahead" else ())
         self.wake()
 
+    @contextmanager
+    def only_noting(self) -> Iterator[list[Position]]:
+        """Meanwhile a move is listed, and not followed."""
+        self._noted = []
+        try:
+            yield self._noted
+        finally:
+            self._noted = None
+
+    def prepare(self, position: Position) -> None:
+        """Work ahead at one position, keep it, and return. Any move or cell comes first."""
+        while self.mode == "ahead" and (self.working or not self._preparing):
+            with LOCK:
+                if not (self._preparing or _cell_thread or any(f._busy() for f in _followers)):
+                    self._preparing, self._ahead = True, deque([position])
+                    self.wake()
+            time.sleep(LOOK)
+        self._preparing = False
+        self.studio.hold(position)
+
+    def _busy(self) -> bool:
+        return self.working or bool(self.wanted) or time.monotonic() - self._moved_at < REST
+
     def catch_up(self) -> None:
         """A cell that waits for the picture would otherwise wait for itself."""
         if self.wanted and _moved_by_code():
@@ -138,6 +168,7 @@ class Follower:
     def give_way(self, chosen_too: bool = False) -> Job | None:
         """Stop working ahead. Returns the job that was cancelled, if any."""
         self._ahead.clear()
+        self._preparing = False
         if self._hand is None or (self._hand.chosen and not chosen_too):
             return None
         self._hand.job.cancelled = True
@@ -195,7 +226,7 @@ class Follower:
 
     def _may_work_ahead(self) -> bool:
         in_time = time.monotonic() - self._moved_at < AHEAD_SECONDS
-        return in_time and kept.SHELF.intake - self._intake < AHEAD_BYTES
+        return self._preparing or (in_time and kept.SHELF.intake - self._intake < AHEAD_BYTES)
 
     def _is_wanted(self, hand: _InHand) -> bool:
         return self.wanted is not None and self.wanted.key == hand.position.key
@@ -208,7 +239,8 @@ class Follower:
         job, now = hand.job, time.monotonic()
         greedy = job.silence > LOOK and job.growth() > GREEDY
         if not hand.chosen:
-            job.cancelled |= greedy or job.silence > SUSPECT or not self._may_work_ahead()
+            patience = self._endless if self._preparing else SUSPECT
+            job.cancelled |= greedy or job.silence > patience or not self._may_work_ahead()
         elif not self._is_wanted(hand):
             job.cancelled |= greedy or now - self._moved_at > REST
         elif greedy:

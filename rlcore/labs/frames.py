@@ -68,6 +68,9 @@ class Studio:
         frame: Frame | None = kept.SHELF.get((self, "frame", position.key))
         return frame
 
+    def hold(self, position: Position) -> None:
+        kept.SHELF.hold((self, "frame", position.key))
+
     def frame(self, position: Position) -> Frame:
         """A new pin needs a new drawing, but no new call of the function."""
         called = self._kept((self, "outcome", position.arguments), partial(self._call, position))

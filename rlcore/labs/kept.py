@@ -8,8 +8,8 @@ import io
 import pickle
 import sys
 import threading
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, replace
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -26,10 +26,11 @@ class _Entry:
     value: Any
     small: int
     large: dict[int, int]  # bytes by identity
+    held: bool = False
 
 
 class Shelf:
-    """When it is full, whatever was used longest ago goes."""
+    """When it is full, whatever was used longest ago goes, unless it is held."""
 
     def __init__(self) -> None:
         self._entries: dict[Any, _Entry] = {}
@@ -45,14 +46,21 @@ class Shelf:
 
     def put(self, key: Hashable, value: object) -> None:
         entry = _weighed(value)
-        if entry.small + sum(entry.large.values()) > BUDGET / 2:
+        if _size([entry]) > BUDGET / 2:
             return  # It would push out all the rest.
         with self._lock:
             before = self.size
             self._entries[key] = entry
             self.intake += self.size - before
             while self.size > BUDGET:
-                del self._entries[next(iter(self._entries))]
+                del self._entries[next(k for k, e in self._entries.items() if not e.held)]
+
+    def hold(self, key: Hashable) -> None:
+        """Keep an entry until it is dropped, as long as all such take half the budget at most."""
+        with self._lock:
+            held = [entry for k, entry in self._entries.items() if entry.held or k == key]
+            if key in self._entries and _size(held) <= BUDGET / 2:
+                self._entries[key] = replace(self._entries[key], held=True)
 
     def drop(self, unwanted: Callable[[Any], bool]) -> None:
         with self._lock:
@@ -60,9 +68,12 @@ class Shelf:
 
     @property
     def size(self) -> int:
-        entries = self._entries.values()
-        large = {name: size for entry in entries for name, size in entry.large.items()}
-        return sum(entry.small for entry in entries) + sum(large.values())
+        return _size(self._entries.values())
+
+
+def _size(entries: Collection[_Entry]) -> int:
+    large = {name: size for entry in entries for name, size in entry.large.items()}
+    return sum(entry.small for entry in entries) + sum(large.values())
 
 
 SHELF = Shelf()

@@ -16,6 +16,7 @@ from rlcore.labs.engine import Lab
 class _Shown:
     cell: object
     execution: object
+    source: object
     lab: Lab
 
 
@@ -56,10 +57,14 @@ def shown(build: Callable[[], Lab]) -> Lab:
     for old in [old for old in _shown if old.cell == cell and old.execution != execution]:
         old.lab.close()
         _shown.remove(old)
-    _shown.append(_Shown(cell, execution, lab))
+    _shown.append(_Shown(cell, execution, request["content"].get("code"), lab))
     data, metadata = lab._repr_mimebundle_()
     display(data, metadata=metadata, raw=True)
     return lab
+
+
+def labs_of(source: str) -> list[Lab]:
+    return [each.lab for each in _shown if each.source == source]
 
 
 def open_labs() -> list[Lab]:
