@@ -11,7 +11,7 @@ def serve(name: str, options: list[str]) -> None:
     path = lessons.find(name)
     lessons.read(path)  # A broken file is refused here, and not in the browser.
     if importlib.util.find_spec("voila") is None:
-        raise ValueError("present needs Voila, an optional extra: python -m pip install voila")
+        raise ValueError("present needs Voilà, an optional extra: python -m pip install voila")
     from rlcore.commands.projector import Projector
 
     options = lessons.unless_given("--Voila.ip", "127.0.0.1", options)

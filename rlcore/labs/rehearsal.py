@@ -29,14 +29,15 @@ def plan(source: str, moves: Sequence[Move]) -> None:
                 _planned.extend((lab._follower, each) for each in (*positions, lab.frame.position))
             finally:
                 lab.seed = seed
-                _make(lab, before)
+                lab._set(before)
 
 
 def _make(lab: Lab, move: Move) -> None:
     if isinstance(move, Mapping):
         for name, value in move.items():
-            control = lab.controls[_checks.one_of("a name in demo", name, lab.controls)]
-            control.value = tuple(value) if isinstance(value, list) else value
+            value = tuple(value) if isinstance(value, list) else value  # JSON has no tuples.
+            lab._kinds[_checks.one_of("a name in demo", name, lab.controls)].check(name, value)
+            lab.controls[name].value = value
     elif move not in ("pin", "save"):  # They need the picture, and run no experiment.
         buttons = {w.description: w for w in _family(lab.widget) if isinstance(w, widgets.Button)}
         buttons[_checks.one_of("a button in demo", move, buttons)].click()

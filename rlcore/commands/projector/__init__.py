@@ -15,7 +15,7 @@ from nbformat.v4 import new_code_cell
 from traitlets.config import Config
 from voila.app import Voila
 
-REHEARSAL = "__import__('rlcore.labs.rehearsal').labs.rehearsal"  # It binds no name of the reader's.
+REHEARSAL = "__import__('rlcore.labs.rehearsal').labs.rehearsal"  # This binds no name.
 
 
 def staged(notebook: Any, resources: Any, folder: Path | None) -> tuple[Any, Any]:

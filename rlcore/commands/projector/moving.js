@@ -52,7 +52,7 @@ addEventListener("keydown", (event) => {
 }, true);
 
 // Pictures, formulas and a lab's words come late, and a window may change.
-const watcher = new ResizeObserver(() => fits(current.section) || requestAnimationFrame(() => fit(current)));
+const watcher = new ResizeObserver(() => requestAnimationFrame(() => refit(current)));
 screens.forEach((screen) => screen.parts.forEach((part) => watcher.observe(part)));
 new ResizeObserver(() => requestAnimationFrame(() => fit(current))).observe(main);
 go(screens[location.hash.slice(1) - 1] ?? current, 0);

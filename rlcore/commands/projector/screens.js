@@ -10,7 +10,7 @@ function element(tag, className, ...children) {
   made.append(...children);
   return made;
 }
-const words = (node) => node.textContent.split(/\s+/).length;
+const words = (node) => node.textContent.trim().split(/\s+/).length;
 const covered = (screen) => screen.parts.filter((part) => part.matches(".reveal"));
 
 function begin(heading, suffix = "") {
@@ -47,7 +47,7 @@ function addByGuess(_, blocks, output) {
       add(`reveal ${PROSE}`, block);
     } else if (!forHome) {
       const asked = screen.parts.some((part) => part.matches(".question"));
-      const full = screen.parts.length && words(screen.section) + words(block) > MOST_WORDS;
+      const full = words(screen.section) > Math.max(MOST_WORDS - words(block), MOST_WORDS / 3);
       const count = screens.filter((other) => other.heading === screen.heading).length;
       if (covered(screen).length || (full && !asked)) begin(screen.heading, ` (${count + 1})`);
       add(`show ${PROSE}`, block);
