@@ -114,18 +114,18 @@ def holds_categories(column: "pd.Series[Any]", what: str) -> bool:
     return True
 
 
-def warn_of_slips(counts: dict[Hashable, int], what: str) -> None:
+def warn_of_slips(counts: dict[Hashable, int], what: str, rarity: float) -> None:
     """A name may be a slip for another with the same digits, if only punctuation tells them apart,
-    or if it is alike and under a twentieth as common."""
+    or if it is alike and at most `rarity` times as common."""
     kin: dict[tuple[str, ...], dict[str, Hashable]] = {}
     for name in sorted(counts, key=counts.__getitem__, reverse=True)[:MOST_COMPARED]:
         letters = re.sub(r"[\s.,;:_'\"]|(?<=\w)-(?=\w)", "", str(name)).casefold()
         commoner = kin.setdefault(tuple(re.findall(r"\d+", str(name))), {})
-        usual = [key for key, other in commoner.items() if counts[other] >= 20 * counts[name]]
+        usual = [key for key, other in commoner.items() if counts[name] <= rarity * counts[other]]
         if alike := [letters] if letters in commoner else get_close_matches(letters, usual, 1):
             other = commoner[alike[0]]
             warnings.warn(
-                f"in {what}, {name!r} and {other!r} count as two arms, with {counts[name]:,} and "
+                f"in {what}, {name!r} and {other!r} count as two names, with {counts[name]:,} and "
                 f"{counts[other]:,} rows. If they are one, spell them alike",
                 stacklevel=3,
             )

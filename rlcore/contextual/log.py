@@ -46,7 +46,7 @@ class Log:
         arms, rewards = _column(frame, "arm", arm), _column(frame, "reward", reward)
         self.arms, self.actions = columns.names(arms, f"the column {arms.name!r}")
         _checks.at_most(f"the number of different arms in {arms.name!r}", len(self.arms), MAX_ARMS)
-        columns.warn_of_slips(self.counts, f"the column {arms.name!r}")
+        columns.warn_of_slips(self.counts, f"the column {arms.name!r}", rarity=0.1)
         self.rewards = columns.numbers(rewards, f"the reward column {rewards.name!r}")
 
         several = isinstance(context, Iterable) and not isinstance(context, str)
@@ -103,10 +103,13 @@ def _column(frame: pd.DataFrame, role: str, name: Hashable) -> "pd.Series[Any]":
 
 
 def _features(column: "pd.Series[Any]") -> dict[str, Floats]:
-    what = f"the context column {column.name!r}"
+    title, what = str(column.name).strip(), f"the context column {column.name!r}"
     if not columns.holds_categories(column, what):
-        return {str(column.name).strip(): columns.numbers(column, what)}
+        return {title: columns.numbers(column, what)}
     names, codes = columns.names(column, what)
     _checks.at_most(f"the number of categories in {what}", len(names), MAX_CATEGORIES)
     _checks.at_most("rows × features", len(column) * len(names), 4 * MAX_MEMORY)
-    return {f"{column.name} = {name}": (codes == i).astype(float) for i, name in enumerate(names)}
+    # Rare categories are ordinary, and "female" is no slip for "male": only punctuation counts.
+    counts = dict(zip(names, np.bincount(codes).tolist(), strict=True))
+    columns.warn_of_slips(counts, what, rarity=0)
+    return {f"{title} = {name}": (codes == i).astype(float) for i, name in enumerate(names)}

@@ -138,6 +138,12 @@ def test_many_names_of_one_pattern_are_remarked_on():
         with_context([f"{weight}kg" for weight in range(60, 80)])
 
 
+def test_a_category_with_a_stray_full_stop_is_warned_of():
+    with pytest.warns(UserWarning, match="'male.' and 'male'") as caught:
+        with_context(["male"] * 50 + ["male.", "female"])
+    assert len(caught) == 1
+
+
 def test_an_arm_that_pandas_reads_as_empty_is_explained():
     text = "arm,won\nNone,1\nDrug,0\n,\nNone,0"
     with pytest.raises(ValueError, match="keep_default_na=False"):
@@ -156,7 +162,7 @@ def with_arms(counts):
 )
 def test_a_mistyped_arm_is_kept_and_warned_of(slip, rows):
     counts = {"Obs": 315, "Lev": 310, "Lev+5FU": 304, slip: rows}
-    with pytest.warns(UserWarning, match="count as two arms") as caught:
+    with pytest.warns(UserWarning, match="count as two names") as caught:
         assert with_arms(counts).counts == counts
     assert [repr(slip) in str(warning.message) for warning in caught] == [True]
 
