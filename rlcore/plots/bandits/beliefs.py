@@ -6,20 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 from rlcore import _checks
 from rlcore.bandits import Trace
 from rlcore.batch import Floats
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
+from rlcore.bayes.best import MAX_BELIEFS
 from rlcore.bayes.posteriors import Belief
 from rlcore.estimates import Estimate, minus
 from rlcore.plots.bandits.arguments import check_dict, last_step, tables
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
-from rlcore.plots.drawing.theme import GREY, INK, RED, style, tint
+from rlcore.plots.drawing.theme import BLUE, GREY, INK, RED, style, tint
 
-MOST_BELIEFS = 12
+MOST_BELIEFS = 12  # densities on one axis
+MOST_ROWS, MOST_TOLD = 40, 5  # of a ranking: in the picture, and in its headline
 
 Span = tuple[float, float]
 
@@ -35,18 +38,26 @@ def outline(belief: Belief, span: Span) -> tuple[Floats, Floats]:
 
 
 def _span(beliefs: Mapping[Any, Belief], *truth: float) -> Span:
-    if all(isinstance(belief, Beta) for belief in beliefs.values()):
-        return marks.widened((0, 1), truth)
+    """An axis that holds the beliefs. A coin's is 0 to 1, unless they would fill little of that."""
     ends = [*truth, *(end for belief in beliefs.values() for end in belief.interval(0.99))]
-    return marks.round_out(min(ends), max(ends))
+    low, high = marks.round_out(min(ends), max(ends))
+    if _quantity(beliefs) != "θ":
+        return low, high
+    return marks.widened((0, 1) if high - low > 0.25 else (max(low, 0), min(high, 1)), truth)
 
 
-def _draw_densities(ax: Axes, shapes: Mapping[Any, tuple[Floats, Floats]], span: Span) -> None:
+def _quantity(beliefs: Mapping[Any, Belief]) -> str:
+    return "θ" if all(isinstance(belief, Beta) for belief in beliefs.values()) else "mean reward"
+
+
+def _draw_densities(
+    ax: Axes, shapes: Mapping[Any, tuple[Floats, Floats]], span: Span, label: str
+) -> None:
     for index, (name, (x, y)) in enumerate(shapes.items()):
         look: Any = {"label": str(name), "linewidth": 2, "markevery": [int(y.argmax())]}
         marks.curve(ax, x, y, **look, **style(index))
     top = max(y.max() for _, y in shapes.values())
-    _density_axis(ax, span, top, "θ" if span == (0, 1) else "mean reward")
+    _density_axis(ax, span, top, label)
 
 
 def _density_table(shapes: Mapping[Any, tuple[Floats, Floats]]) -> pd.DataFrame:
@@ -69,8 +80,8 @@ def _summary(name: object, belief: Any) -> str:
     return f"{name}: {belief}, {text}" if isinstance(belief, Beta) else f"{name}: {text}"
 
 
-def _check_beliefs(beliefs: Mapping[Any, Belief]) -> None:
-    check_dict("beliefs", beliefs, Belief, "a belief such as Beta(2, 1)", MOST_BELIEFS)
+def _check_beliefs(beliefs: Mapping[Any, Belief], most: int = MOST_BELIEFS) -> None:
+    check_dict("beliefs", beliefs, Belief, "a belief such as Beta(2, 1)", most)
 
 
 def densities(beliefs: Mapping[Any, Belief], *, truth: float | None = None) -> Picture:
@@ -81,7 +92,7 @@ def densities(beliefs: Mapping[Any, Belief], *, truth: float | None = None) -> P
     shapes = {name: outline(belief, span) for name, belief in named}
 
     def draw(ax: Axes) -> None:
-        _draw_densities(ax, shapes, span)
+        _draw_densities(ax, shapes, span, _quantity(beliefs))
         low, high = np.clip(named[-1][1].interval(0.95), *span)
         x = np.linspace(low, high, 100)
         y = np.minimum(named[-1][1].density(x), ax.get_ylim()[1])
@@ -112,9 +123,8 @@ def mean_and_noise(
     noises = {name: (sigma, one.noise_density(sigma)) for name, one in both.items()}
 
     def draw(mean_ax: Axes, noise_ax: Axes) -> None:
-        _draw_densities(mean_ax, means, span)
-        _draw_densities(noise_ax, noises, (0, widest))
-        noise_ax.set_xlabel("σ, the rewards' standard deviation")
+        _draw_densities(mean_ax, means, span, "mean reward")
+        _draw_densities(noise_ax, noises, (0, widest), "σ, the rewards' standard deviation")
         for ax, value in zip((mean_ax, noise_ax), pair, strict=True):
             marks.exact_line(ax, [value, value], ax.get_ylim(), "true value")
 
@@ -130,8 +140,9 @@ def mean_and_noise(
 
 def matching(beliefs: Mapping[Any, Belief], choices: ArrayLike | None = None) -> Picture:
     """Each arm's belief and its exact probability of being best. `choices`, an array of arm
-    numbers, adds how often each was picked."""
-    _check_beliefs(beliefs)
+    numbers, adds how often each was picked. More than 12 arms are ranked by that probability, as
+    intervals; the first 40 are drawn, and the table has all."""
+    _check_beliefs(beliefs, MAX_BELIEFS)
     arms, picks = range(len(beliefs)), []
     if choices is not None:
         chosen = _checks.numbers("choices", choices, 0, len(arms) - 1).ravel()
@@ -139,10 +150,10 @@ def matching(beliefs: Mapping[Any, Belief], choices: ArrayLike | None = None) ->
             raise ValueError(f"choices must be whole arm numbers, not {_checks.brief(choices)}")
         picks = [Estimate.of(chosen == arm) for arm in arms]
     exact, span = probability_best(beliefs), _span(beliefs)
-    shapes = {name: outline(belief, span) for name, belief in beliefs.items()}
 
     def draw(left: Axes, right: Axes) -> None:
-        _draw_densities(left, shapes, span)
+        shapes = {name: outline(belief, span) for name, belief in beliefs.items()}
+        _draw_densities(left, shapes, span, _quantity(beliefs))
         heights = [pick.mean for pick in picks] or exact
         colours = [tint(style(arm)["color"], 0.35) for arm in arms]
         right.bar(arms, heights, 0.6, color=colours)
@@ -166,8 +177,38 @@ def matching(beliefs: Mapping[Any, Belief], choices: ArrayLike | None = None) ->
         + (f" · picked {picks[arm].percent()}" if picks else "")
         for arm, (name, belief) in enumerate(beliefs.items())
     ]
+    if len(arms) > MOST_BELIEFS:
+        return _ranking(numbers(), headline, _quantity(beliefs))
     description = "Each arm's density, and its chance of being best."
     return Picture(draw, description, headline, (2, 1), numbers=numbers)
+
+
+def _ranking(table: pd.DataFrame, lines: list[str], quantity: str) -> Picture:
+    """A row for each arm of `matching`'s table, with the likeliest to be best at the top."""
+    ranked = table.sort_values(["p_best", "mean"], ascending=False)
+    top, rest = ranked.head(MOST_ROWS), ranked["p_best"].iloc[MOST_TOLD:]
+    rows = np.arange(len(top))
+    names = [name if len(name) <= 18 else f"{name[:8]}…{name[-9:]}" for name in top["arm"]]
+
+    def draw(left: Axes, right: Axes) -> None:
+        left.hlines(rows, top["low_95"], top["high_95"], BLUE, label="95% interval")
+        left.plot(top["mean"], rows, "o", color=BLUE, label="mean")
+        left.set_yticks(rows, names)
+        left.set_xlabel(quantity)
+        right.barh(rows, top["p_best"], 0.6, color=tint(BLUE, 0.35))
+        if "picked" in top:
+            right.plot(top["picked"], rows, "D", color=INK, label="share of Thompson's picks")
+        right.set(yticks=[], xlabel="P(best)")
+        right.xaxis.set_major_formatter(PercentFormatter(1))
+        for ax in (left, right):
+            ax.set_ylim(len(top) - 0.4, -0.6)
+        marks.few_ticks(left, right)
+
+    headline = [lines[arm] for arm in ranked.index[:MOST_TOLD]]
+    headline.append(f"the other {len(rest):,} arms together: P(best) {rest.sum():.5f}")
+    description = f"{len(top)} of {len(table):,} arms, ranked by their chance of being best."
+    height, left = 1.2 + 0.22 * len(top), 0.3 + 0.12 * max(map(len, names))  # inches
+    return Picture(draw, description, headline, (2, 1), 1, height, left, numbers=table.copy)
 
 
 def coin(estimates: Mapping[str, Floats], *, truth: float) -> Picture:

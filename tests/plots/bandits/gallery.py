@@ -92,6 +92,8 @@ def means_and_noises():
 def matchings():
     yield {"beliefs": {"a": Beta(2, 1), "b": Beta(1, 1)}, "choices": [0, 0, 1, 0]}
     yield {"beliefs": {"a": Normal(200, 1), "b": Normal(-5, 0.1)}, "choices": [0]}
+    yield {"beliefs": {"a": Beta(0.5, 1e5), "b": Beta(3, 1e5)}}
+    yield {"beliefs": {f"a rather long name, {i}": Normal(i, 9) for i in range(50)}, "choices": [0]}
 
 
 def coins():

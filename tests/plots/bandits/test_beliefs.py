@@ -4,7 +4,7 @@ from scipy import stats
 
 from rlcore import plots
 from rlcore.bandits import BetaThompson, trace
-from rlcore.bayes import Beta, NormalInverseGamma
+from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from tests.plots.bandits.gallery import THREE
 from tests.plots.bandits.support import assert_line, levels, line
 
@@ -53,6 +53,46 @@ def test_bars_are_the_picks_and_levels_the_exact_chances():
     assert picture.table()["picked"].tolist() == [0.25, 0, 0.75]
     bars = plots.matching(beliefs).figure().axes[1].patches
     assert [bar.get_height() for bar in bars] == pytest.approx([0.6, 0.3, 0.1])
+
+
+@pytest.mark.parametrize("picture", [plots.matching, plots.densities])
+@pytest.mark.parametrize(
+    "pair", [[(8503, 36199), (8280, 37211)], [(1, 300), (4, 290)], [(9000, 1), (9000, 3)]]
+)
+def test_narrow_beliefs_fill_the_axis(picture, pair):
+    ax = picture(dict(enumerate(Beta(*counts) for counts in pair))).figure().axes[0]
+    ends = [stats.beta.interval(0.99, *counts) for counts in pair]
+    low, high = ax.get_xlim()
+    assert 0 <= low <= np.min(ends) < np.max(ends) <= high <= 1
+    assert np.ptp(ends) > (high - low) / 2
+    assert ax.get_xlabel() == "θ"
+
+
+def test_wide_beliefs_keep_the_whole_axis():
+    assert plots.matching({"a": Beta(60, 40), "b": Beta(50, 50)}).figure().axes[0].get_xlim() == (
+        0,
+        1,
+    )
+
+
+@pytest.mark.parametrize("k", [13, 34, 45])
+def test_many_arms_are_ranked(k):
+    clicks = np.random.default_rng(0).permutation(k) + 1
+    beliefs = {f"item {arm}": Beta(n, 300) for arm, n in enumerate(clicks)}
+    picture, exact = plots.matching(beliefs, [3, 3, 3, 5]), probability_best(beliefs)
+    order = np.argsort(-clicks)[:40]
+    left, right = picture.figure().axes
+    assert left.yaxis_inverted() and right.get_ylim() == left.get_ylim()
+    assert [tick.get_text() for tick in left.get_yticklabels()] == [f"item {a}" for a in order]
+    ends = np.array(left.collections[0].get_segments())[:, :, 0].T
+    assert ends == pytest.approx(np.array(stats.beta.interval(0.95, clicks[order], 300)))
+    assert [bar.get_width() for bar in right.patches] == pytest.approx(exact[order])
+    picked = np.bincount([3, 3, 3, 5], minlength=k)[order] / 4
+    assert_line(line(right, "share of Thompson's picks"), picked, range(len(order)))
+    assert picture.headline[0].startswith(f"item {order[0]}: ")
+    rest = 1 - exact[order[:5]].sum()
+    assert picture.headline[5:] == [f"the other {k - 5} arms together: P(best) {rest:.5f}"]
+    assert picture.table()["p_best"].to_numpy() == pytest.approx(exact)
 
 
 def test_the_first_coins_story_and_the_error_of_all():
