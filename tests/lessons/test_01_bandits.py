@@ -74,9 +74,14 @@ def test_a_plain_loop_learns_what_the_fast_agent_does(name, agent, setting):
 
 @over_seeds
 def test_greedy_usually_tries_one_arm(seed):
-    says("Usually just one")
+    says(
+        "Usually it tries just one",
+        "greedy usually keeps the first arm",
+        "which arm that is, is luck",
+    )
     counts = play(EpsilonGreedy(0), seed, 500, values=[1.0, 0.5, 1.5]).agent.counts
     assert_positive(((counts > 0).sum(axis=0) == 1) - 0.5)
+    assert_positive((counts.argmax(axis=0) == 1) - 0.2)  # even the worst
 
 
 @over_seeds
@@ -89,6 +94,9 @@ def test_the_testbed(seed):
     assert_beats(often, rare)
     assert_beats(rare, greedy)
     assert_near(always.mean_reward, 0)
+    says("ε = 0.5 pulls the best arm more often than greedy, yet earns less")
+    assert_above(play(EpsilonGreedy(0.5), seed).optimal[-1], greedy.optimal[-1])
+    assert_beats(greedy, play(EpsilonGreedy(0.5), seed))
     assert_near(play(EpsilonGreedy(0.1), seed, 2000, noise=0).optimal[-1], 0.91)
 
 
@@ -100,6 +108,11 @@ def test_pairing_cancels_the_luck_that_rivals_share(seed):
     assert lead.sem < min(often.mean_reward.sem, seldom.mean_reward.sem)
     last_line = plots.curves([greedy, often, seldom]).headline[-1]
     assert last_line == f"“ε = 0.1” leads “ε = 0.01” by {lead} a step."
+    says("The two ranges overlap", "about five times its own ±")
+    rival = play(EpsilonGreedy(0.13), seed)
+    lead = compare(often, rival)
+    assert lead.mean < 2 * (often.mean_reward.sem + rival.mean_reward.sem)
+    assert_near(lead, 5 * 2 * lead.sem)
 
 
 @over_seeds
@@ -111,6 +124,7 @@ def test_the_smaller_epsilon_wins_in_the_long_run(seed):
 @over_seeds
 def test_noise_and_the_lead_of_exploring(seed):
     says("about 0.5 with no noise, 0.3 at σ = 1 and 0.2 at σ = 3", "about 0.15 a step")
+    says("a first estimate of 100 forces that")
 
     def lead(noise, initial):
         agents = EpsilonGreedy(0.1, initial=initial), EpsilonGreedy(0, initial=initial)
@@ -118,17 +132,21 @@ def test_noise_and_the_lead_of_exploring(seed):
 
     for noise, expected in (0, 0.5), (1, 0.3), (3, 0.2):
         assert_near(Estimate.of(lead(noise, 0)), expected, rounding=0.05)
-    assert_near(Estimate.of(lead(0, 5)), -0.15, rounding=0.005)
-    assert_positive(-lead(1, 5))
-    assert_positive(lead(3, 5))
+    assert_near(Estimate.of(lead(0, 100)), -0.15, rounding=0.005)
+    assert_positive(-lead(1, 100))
+    assert_positive(lead(3, 100))
+    assert (play(EpsilonGreedy(0, initial=100), seed, 10, noise=3).agent.counts == 1).all()
 
 
 @over_seeds
 def test_tracking(seed):
-    says("about 45% of the time, and α = 0.1 about 76%")
+    says(
+        "Sample averages earn about 0.7 a step, and α = 0.1 nearly 0.9", "against 76% for ε-greedy"
+    )
     good = drifted(EpsilonGreedy, (0.1, 0.1), seed)
     assert_ends_on_best(good, 0.76)
-    assert_ends_on_best(drifted(EpsilonGreedy, (0.1,), seed), 0.45)
+    assert_near(good.mean_reward, 0.88, rounding=0.005)
+    assert_near(drifted(EpsilonGreedy, (0.1,), seed).mean_reward, 0.7, rounding=0.005)
 
 
 @over_seeds
@@ -142,13 +160,18 @@ def test_the_step_size_must_suit_the_drift(seed):
 
 @over_seeds
 def test_optimism(seed):
-    says("about 86% of the time, against 76%", "(1.45 against 1.30)", "85% of runs")
-    book, slides, gloomy = (play(EpsilonGreedy(0, 0.1, q), seed) for q in (5, 1, -2))
+    says(
+        "about 86% of the time, against 76%",
+        "1.45, against 1.30 for 5 and 1.20 for 10",
+        "85% of runs",
+    )
+    wild, book, mild, gloomy = (play(EpsilonGreedy(0, 0.1, q), seed) for q in (10, 5, 1, -2))
     realist = play(EpsilonGreedy(0.1, 0.1), seed)
     assert_above(realist.reward[50], book.reward[50])
     assert_ends_on_best(book, 0.86)
     assert_ends_on_best(realist, 0.76)
-    assert_near(slides.mean_reward, 1.45, rounding=0.005)
+    assert_near(wild.mean_reward, 1.20, rounding=0.005)
+    assert_near(mild.mean_reward, 1.45, rounding=0.005)
     assert_near(book.mean_reward, 1.30, rounding=0.005)
     assert play(EpsilonGreedy(0, 0.01, 5), seed).agent.values.mean() > 1.54
     assert_near(Estimate.of((gloomy.agent.counts > 0).sum(axis=0) == 1), 0.85, rounding=0.005)
@@ -156,16 +179,21 @@ def test_optimism(seed):
 
 @over_seeds
 def test_optimism_and_ucb_fail_under_drift(seed):
-    says("There is none.", "about half of the time", "at step 1000")
+    says("There is none.", "about half of the time", "UCB is even ahead at step 4000")
+    says("each loses about a third more reward", "their curves bend upwards")
     steady = drifted(EpsilonGreedy, (0.1, 0.1), seed)
     optimists = [drifted(EpsilonGreedy, (0, 0.1, q), seed) for q in (0, 5, 10)]
     ucb, forgetful = drifted(UCB, (2,), seed), drifted(UCB, (2, 0.1), seed)
     for loser in (*optimists, ucb, forgetful):
         assert_above(stretch(steady.optimal), stretch(loser.optimal))
+    for loser in (*optimists, ucb):
+        assert_above(loser.regret[-1], steady.regret[-1])
+    assert_above(steady.regret[3999], ucb.regret[3999])
     for stalled in (optimists[1], ucb):
         assert_ends_on_best(stalled, 0.5)
-        early, rival = stretch(stalled.optimal, 900, 1100), stretch(steady.optimal, 900, 1100)
-        assert early.mean > rival.mean - 2 * np.hypot(early.sem, rival.sem)
+        assert_near(stalled.regret[-1], 4 / 3 * steady.regret.mean[-1])
+        first_half = stalled.regret.mean[4999]
+        assert stalled.regret.mean[-1] - first_half > 1.3 * first_half
     assert_beats(forgetful, ucb)
 
 
@@ -209,7 +237,11 @@ def test_the_baseline(seed):
         abs(play(GradientBandit(0.1, False), seed).mean_reward.mean - centred.mean_reward.mean)
         < 0.02
     )
-    hasty = play(GradientBandit(0.4), seed, mean=4)
+    says("which hurts less")
+    low, high = (play(GradientBandit(0.1, False), seed, mean=mean).regret[-1] for mean in (-4, 4))
+    assert_above(high, low)
+    assert_above(low, centred.regret[-1])
+    hasty = play(GradientBandit(0.5), seed, mean=4)
     assert_above(hasty.optimal[50], shifted.optimal[50])
     assert_above(shifted.optimal[-1], hasty.optimal[-1])
 
@@ -231,11 +263,13 @@ def test_the_parameter_study(seed):
         peaks.append(rewards.max())
     assert len(peaks) == 4
     assert peaks == sorted(peaks, reverse=True)
+    says("UCB beats the best ε at every $c$ from 1/16 to 2")
+    assert (table["reward"][table["c"] <= 2] > peaks[-1] + 0.04).all()
 
 
 @over_seeds
 def test_the_two_leaders_are_no_tie(seed):
-    says("known only to about ± 0.03", "by about 0.024, give or take 0.005", "`behind` column")
+    says("known only to about ± 0.03", "by about 0.024, give or take 0.005")
     agents = UCB(1), EpsilonGreedy(0, 0.1, 1)
     ucb, optimist = (play(agent, seed) for agent in agents)
     lead, means = compare(ucb, optimist), (ucb.mean_reward, optimist.mean_reward)
@@ -244,5 +278,28 @@ def test_the_two_leaders_are_no_tie(seed):
     assert_beats(ucb, optimist)
     assert_near(lead, 0.024, rounding=0.0005)
     assert 2 * lead.sem == pytest.approx(0.005, abs=0.001)
-    table = parameter_study(GaussianBandit(), agents, seed=seed)
-    assert table["behind"].tolist() == pytest.approx([0, lead.mean])
+
+
+@over_seeds
+def test_explore_then_commit(seed):
+    says(
+        "about 1.54 a step, as random",
+        "about 0.45 a step after 1 try, and next to nothing after 50",
+    )
+    agent = definitions(1)["ExploreThenCommit"]
+    hasty, patient = (
+        simulate(GaussianBandit(), agent(tries), steps=10 * tries + 1, runs=400, seed=seed)
+        for tries in (1, 50)
+    )
+    assert_near(patient.regret[499], 500 * 1.54, rounding=500 * 0.005)
+    assert_near(hasty.reward[-1], hasty.best[-1] - 0.45, rounding=0.005)
+    assert patient.regret.mean[-1] - patient.regret.mean[-2] < 0.03
+
+    says("With 20 tries of each arm, it loses", "About 7 tries are best, and beat ε-greedy")
+    # The best of ten averages of m rewards has a mean q* of 1.539 √(m / (m + 1)).
+    m = np.arange(1, 51)
+    regret = 1.539 * (1000 - (1000 - 10 * m) * np.sqrt(m / (m + 1)))
+    assert regret[6] == pytest.approx(regret.min(), abs=2)
+    rival = play(EpsilonGreedy(0.1), seed).regret[-1]
+    assert_above(rival, Estimate(regret[6], 0))
+    assert_above(Estimate(regret[19], 0), rival)

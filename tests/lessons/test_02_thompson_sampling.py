@@ -43,6 +43,7 @@ def test_the_plain_loop_learns_what_the_fast_agent_does():
 
 @over_seeds
 def test_softmax_levels_off(seed):
+    says("Less: when cold")
     says("levels off near 70%", "its curve keeps climbing", "When hot, it is nearly random")
     agents = Softmax(0.3), GradientBandit(0.1), Softmax(0.01), Softmax(5)
     soft, gradient, cold, hot = (
@@ -66,7 +67,8 @@ def test_imagined_tosses():
     assert relative_error(9, 1, 1) < 1 < relative_error(9, 1, 20) < 1.2
     assert relative_error(9, 1, 1000) == pytest.approx(1, abs=0.01)
     assert all(relative_error(6, 4, n) < 1 for n in (1, 20, 1000))
-    assert relative_error(45, 5, 200) > 1.5
+    says("its error is about twice as large")
+    assert relative_error(45, 5, 100) / relative_error(9, 1, 100) == pytest.approx(2, abs=0.05)
 
 
 def test_intervals_and_matching():
