@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from rlcore.bandits import UCB, EpsilonGreedy, simulate, trace
+from rlcore.bandits import EpsilonGreedy, simulate, trace
+from rlcore.batch import random_argmax
 from rlcore.contextual import (
     ClassificationBandit,
     ColourBandit,
     LinearBandit,
     LinearEpsilonGreedy,
     LinearGradient,
+    LinearSoftmax,
     LinearThompson,
     LinUCB,
     Log,
@@ -69,7 +71,7 @@ def test_clues(seed):
 
 @over_seeds
 def test_false_credit_fades(seed):
-    says("Only in the end", "but the true ones with them")
+    says("More steps shrink the bars and the false credit", "but the true ones with them")
 
     def sizes(steps, ridge):
         problem, agent = LinearBandit(3, 6, irrelevant=3), LinearEpsilonGreedy(0.1, ridge)
@@ -82,36 +84,102 @@ def test_false_credit_fades(seed):
         assert_positive(shrinkage)
 
 
-@over_seeds
-def test_linear_agents(seed):
-    says("earns nothing", "even beats ε = 0.1", "at any α", "about 75 against 125", "about 220")
-
-    def play(agent):
-        return simulate(LinearBandit(k=5, features=5), agent, runs=200, seed=seed)
-
-    fixed, ucb, sampling = play(LinearEpsilonGreedy(0.1)), play(LinUCB()), play(LinearThompson())
-    assert_near(play(UCB()).mean_reward, 0)
-    assert_beats(play(LinearEpsilonGreedy(0)), fixed)
-    for alpha in (0.1, 0.3, 0.5, 0.7, 1, 3):
-        assert_beats(fixed, play(LinearGradient(alpha)))
-    for result, regret in (ucb, 75), (sampling, 125), (fixed, 220):
-        assert_near(result.regret[-1], regret, rounding=2.5)
-    assert_positive(
-        play(LinUCB(4)).run_rewards
-        - ucb.run_rewards
-        - (play(LinearThompson(4)).run_rewards - sampling.run_rewards)
+def given_up(result):
+    """The runs in which an arm that is best in a tenth of the contexts looks best in none."""
+    x = np.random.default_rng(0).uniform(-1, 1, (500, 3))
+    if result.problem.intercept:
+        x[:, 0] = 1
+    best, chosen = (
+        np.eye(5, dtype=bool)[(x @ one.weights).argmax(axis=0)].mean(axis=0)
+        for one in (result.problem, result.agent)
     )
+    return ((best > 0.1) & (chosen == 0)).any(axis=1)
+
+
+def assert_ratio(larger, smaller, ratio, rounding):
+    """Of the final regrets."""
+    top, bottom = larger.regret[-1], smaller.regret[-1]
+    assert_near(
+        top, ratio * bottom.mean, truth_sem=ratio * bottom.sem, rounding=rounding * bottom.mean
+    )
+
+
+@over_seeds
+def test_exploring_pays_with_an_intercept(seed):
+    def play(agent):
+        return simulate(LinearBandit(k=5, features=3, intercept=True), agent, runs=200, seed=seed)
+
+    says("In many runs it gives up on a good arm", "about half its regret", "softmax at any α")
+    greedy, softmax = play(LinearEpsilonGreedy(0)), play(LinearSoftmax(0.2))
+    assert_positive(given_up(greedy) - 0.3)
+    assert_beats(softmax, greedy)
+    assert_ratio(greedy, softmax, 2, rounding=0.2)
+    for alpha in (0.1, 0.3, 0.5, 1, 3):
+        assert_beats(softmax, play(LinearGradient(alpha)))
+
+    says("about 60 and Thompson's about 80", "about three times LinUCB's, and keeps growing")
+    ucb, sampling = play(LinUCB()), play(LinearThompson())
+    assert_near(ucb.regret[-1], 60, rounding=5)
+    assert_near(sampling.regret[-1], 80, rounding=5)
+    assert_beats(sampling, greedy)
+    assert_ratio(greedy, ucb, 3, rounding=0.5)
+
+    def second_half(result):  # Its error is at most that of the whole.
+        return Estimate(result.regret[-1].mean - result.regret[499].mean, result.regret[-1].sem)
+
+    for growing in greedy, play(LinearEpsilonGreedy(0.05)):
+        for flat in ucb, sampling:
+            assert_above(second_half(growing), second_half(flat))
+
+    says("Thompson sampling suffers more", "behind even greedy", "slow to believe the data")
+    wide, noisy = play(LinUCB(4)), play(LinearThompson(4))
+    assert_positive(wide.run_rewards - ucb.run_rewards - (noisy.run_rewards - sampling.run_rewards))
+    assert_beats(greedy, noisy)
     assert_beats(ucb, play(LinUCB(ridge=100)))
     assert_beats(sampling, play(LinearThompson(ridge=100)))
 
 
 @over_seeds
+def test_with_no_intercept_the_contexts_explore(seed):
+    says("greedy moves up to first place", "seldom without the intercept")
+    agents = LinearEpsilonGreedy(0), LinearEpsilonGreedy(0.05), LinearSoftmax(), LinearGradient()
+    greedy, *explorers = (simulate(LinearBandit(5, 3), a, runs=600, seed=seed) for a in agents)
+    for explorer in explorers:
+        assert_beats(greedy, explorer)
+    assert_positive(0.15 - given_up(greedy))
+
+
+@over_seeds
 def test_bands_are_narrow_where_an_arm_is_best(seed):
     says("mostly where it is best")
-    agent = simulate(LINES, LinUCB(2), steps=100, runs=100, seed=seed).agent
-    widths = np.array([agent.predict([[1, -0.7], [1, 0.7]], run)[1] for run in range(100)])
-    assert_positive(widths[:, 0, 1] - widths[:, 0, 0])
-    assert_positive(widths[:, 2, 0] - widths[:, 2, 1])
+    agent = simulate(LINES, LinUCB(2), steps=1000, runs=30, seed=seed).agent
+    widths = np.array([agent.predict([[1, -0.7], [1, 0.7]], run)[1] for run in range(30)])
+    assert_positive(widths[:, 0, 1] - 2 * widths[:, 0, 0])
+    assert_positive(widths[:, 2, 0] - 2 * widths[:, 2, 1])
+
+
+@over_seeds
+def test_where_the_maps_are_speckled(seed):
+    says("They retreat to the borders", "Only in the first few steps is its map speckled too")
+    weights = np.array([[0, 1.5, 0.5], [0, -1, 1.5], [0, -0.5, -1.5], [0.6, 0, 0]])
+    plane, rng = LinearBandit(weights=weights, intercept=True), np.random.default_rng(seed)
+    x = np.column_stack([np.ones(1000), rng.uniform(-1, 1, (1000, 2))])
+    second, first = np.sort(weights @ x.T, axis=0)[-2:]
+
+    def speckles(agent, steps):
+        """For each of 20 runs, the points at which two draws of the map differ."""
+        agent = simulate(plane, agent, steps=steps, runs=20, seed=seed).agent
+        for run in range(20):
+            maps = [random_argmax(agent.score(*agent.predict(x, run), rng), rng) for _ in range(2)]
+            yield maps[0] != maps[1]
+
+    early, late = (
+        np.array([(first - second)[where].mean() for where in speckles(LinearThompson(), steps)])
+        for steps in (30, 1000)
+    )
+    assert_positive(early - 2 * late)
+    assert_positive([where.mean() for where in speckles(LinUCB(), 1)])
+    assert not np.any(list(speckles(LinUCB(), 30)))
 
 
 @over_seeds
@@ -130,12 +198,13 @@ def test_linucb_can_drop_an_arm(seed):
 
 @over_seeds
 def test_the_digits(seed):
-    says("about 91%", "right 86%", "about 100 more", "about 94%", "about 72%", "84%", "32%")
+    says("about 91%", "right 86%", "about 100 more", "about 94%", "about 72%", "84%")
+    says("LinUCB slips a little", "only about a third of the time")
     X, y = load_digits(return_X_y=True)
 
-    def play(agent, share):
+    def play(agent, share, rounding=0.005):
         result = simulate(ClassificationBandit(X / 16, y), agent, steps=len(y), runs=10, seed=seed)
-        assert_near(result.mean_reward, share, rounding=0.005)
+        assert_near(result.mean_reward, share, rounding=rounding)
         return result
 
     told, ucb = play(Supervised(), 0.91), play(LinUCB(0.25), 0.86)
@@ -149,12 +218,13 @@ def test_the_digits(seed):
     play(LinearEpsilonGreedy(0.05), 0.72)
     play(LinearEpsilonGreedy(0), 0.72)
     play(LinearThompson(0.1), 0.84)
-    play(LinearThompson(1), 0.32)
+    play(LinearThompson(1), 1 / 3, rounding=0.02)
+    assert_beats(ucb, play(LinUCB(1), 0.8))
 
 
 @over_seeds
 def test_a_good_agents_log_flatters_a_useless_agent(seed):
-    says("It looks as good as the agent that made the log")
+    says("it looks as good as the agent that made the log")
     log = Log(logged(LINES, LinUCB(), 3000, seed), arm="arm", reward="won", context=[0, 1])
     with pytest.warns(UserWarning, match="uniformly random"):
         outcome = replay(log, EpsilonGreedy(1), seed=seed)

@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
 
 from rlcore import exact
 from rlcore import montecarlo as mc
@@ -26,6 +29,18 @@ def test_the_plain_loops_equal_the_fast_versions():
     assert LESSON["gradient_mc"](episodes, waves, 0.01) == pytest.approx(fit.weights)
 
 
+def test_the_answer_key_solves_the_bellman_equations():
+    says('"mild 2" with probability 0.3 and to "severe 2" with 0.7', "Only the values of round 3")
+    task = Treatment()
+    policy, s = task.uniform_policy(), task.state
+    plain, discounted, myopic = (exact.evaluate(task, policy, discount=g) for g in (1, 0.9, 0))
+    for key, gamma in (plain, 1), (discounted, 0.9):
+        assert key.v == pytest.approx((policy * key.q).sum(axis=1))
+        later = 0.3 * key.v[s("mild 2")] + 0.7 * key.v[s("severe 2")]
+        assert key.q[s("severe 1"), task.actions.index("gentle")] == pytest.approx(gamma * later)
+    assert set(np.flatnonzero(np.isclose(plain.v, myopic.v))) == {s("mild 3"), s("severe 3")}
+
+
 @over_seeds
 def test_the_hardest_state(seed):
     says('"Severe 2" and "severe 3"', "ten times shorter")
@@ -39,11 +54,12 @@ def test_the_hardest_state(seed):
 
 @over_seeds
 def test_the_cost_of_one_state(seed):
-    says("the same 10,000 steps, and its error is the same")
+    says("the same 10,000 steps, and its error is about the same", "a hundred times as many doors")
     mazes = [LESSON["maze"](width, np.random.default_rng(seed)) for width in (10, 1000)]
     narrow, wide = (
         mc.predict(task, task.uniform_policy(), episodes=1000, seed=seed) for task in mazes
     )
+    assert mazes[1].n_states == 100 * mazes[0].n_states
     assert narrow.steps == wide.steps == 10_000
     assert 0.7 < narrow.start_value.sem / wide.start_value.sem < 1.4
 
@@ -72,6 +88,21 @@ def test_the_noise_floor(alpha, seed):
     learner = mc.FirstVisit([[1]], alpha=alpha)
     runs = mc.learn(LESSON["loop"](0.75), learner, episodes=600, runs=500, seed=seed)
     assert_near(Estimate.of((runs.v[:, 0] - 4) ** 2), 12 * alpha / (2 - alpha))
+
+
+@over_seeds
+def test_a_tenth_of_the_step(seed):
+    says("Only about three times lower", "so ten times as many")
+    large, small = (
+        mc.learn(LESSON["loop"](0.75), mc.FirstVisit([[1]], alpha), episodes=n, runs=300, seed=seed)
+        for alpha, n in [(0.05, 120), (0.005, 1200)]
+    )
+    high, low = (Estimate.of((runs.v[:, 0] - 4) ** 2) for runs in (large, small))
+    assert_near(high, 10 * low.mean, truth_sem=10 * low.sem)
+    for runs, alpha in (large, 0.05), (small, 0.005):
+        index = np.searchsorted(runs.history.episodes, 1 / alpha)
+        climbed = 1 - (1 - alpha) ** runs.history.episodes[index]
+        assert_near(Estimate.of(runs.history.v[index, :, 0]), 4 * climbed)
 
 
 @over_seeds
@@ -110,6 +141,17 @@ def test_the_waves_and_the_net_want_a_smaller_step(seed):
     for features in mc.fourier(WALK, 10), mc.NeuralNet(np.linspace(-1, 1, 1000), 10):
         large, small = (late_errors(features, alpha, 10_000, seed) for alpha in (2e-4, 2e-5))
         assert_positive(large - small)
+
+
+@pytest.mark.full
+@over_seeds
+def test_any_regressor_finds_the_slope(seed):
+    says("All three regressors find the slope")
+    (X, rows), truth = LESSON["pairs"](200, seed), exact.evaluate(WALK, FAIR)
+    net = MLPRegressor(hidden_layer_sizes=[20], random_state=0)
+    for model in LinearRegression(), net, KNeighborsRegressor(200):
+        v = model.fit(X, rows["return"]).predict(np.arange(1000)[:, None] / 500 - 1)
+        assert truth.msve(v) < truth.msve(np.zeros(1000)) / 4
 
 
 @over_seeds
