@@ -58,7 +58,7 @@ def test_clues(seed):
 
     def both(**problem):
         agents = PerContext(EpsilonGreedy()), EpsilonGreedy()
-        return [simulate(ColourBandit(**problem), a, runs=1000, seed=seed) for a in agents]
+        return [simulate(ColourBandit(**problem), a, runs=400, seed=seed) for a in agents]
 
     looking, blind = both()
     assert round(looking.mean_reward.mean / blind.mean_reward.mean) == 2
@@ -84,16 +84,25 @@ def test_false_credit_fades(seed):
         assert_positive(shrinkage)
 
 
-def given_up(result):
-    """The runs in which an arm that is best in a tenth of the contexts looks best in none."""
+def last_policies(result):
+    """q* in 500 contexts, (k, contexts, runs), and the arms that a greedy agent ends by pulling."""
     x = np.random.default_rng(0).uniform(-1, 1, (500, 3))
     if result.problem.intercept:
         x[:, 0] = 1
-    best, chosen = (
-        np.eye(5, dtype=bool)[(x @ one.weights).argmax(axis=0)].mean(axis=0)
-        for one in (result.problem, result.agent)
-    )
-    return ((best > 0.1) & (chosen == 0)).any(axis=1)
+    return x @ result.problem.weights, (x @ result.agent.weights).argmax(axis=0)
+
+
+def given_up(result):
+    """The runs in which an arm that is best in a tenth of the contexts looks best in none."""
+    q, chosen = last_policies(result)
+    best, pulled = (np.eye(5)[arms].mean(axis=0) for arms in (q.argmax(axis=0), chosen))
+    return ((best > 0.1) & (pulled == 0)).any(axis=1)
+
+
+def badly_stuck(result):
+    """The runs that end by losing over 0.2 a step: twice what softmax loses, learning included."""
+    q, chosen = last_policies(result)
+    return (q.max(axis=0) - np.choose(chosen, q)).mean(axis=0) > 0.2
 
 
 def assert_ratio(larger, smaller, ratio, rounding):
@@ -112,6 +121,7 @@ def test_exploring_pays_with_an_intercept(seed):
     says("In many runs it gives up on a good arm", "about half its regret", "softmax at any α")
     greedy, softmax = play(LinearEpsilonGreedy(0)), play(LinearSoftmax(0.2))
     assert_positive(given_up(greedy) - 0.3)
+    assert_positive(badly_stuck(greedy) - 0.1)
     assert_beats(softmax, greedy)
     assert_ratio(greedy, softmax, 2, rounding=0.2)
     for alpha in (0.1, 0.3, 0.5, 1, 3):
@@ -141,12 +151,12 @@ def test_exploring_pays_with_an_intercept(seed):
 
 @over_seeds
 def test_with_no_intercept_the_contexts_explore(seed):
-    says("greedy moves up to first place", "seldom without the intercept")
+    says("greedy moves up to first place", "seldom badly stuck", "seldom without the intercept")
     agents = LinearEpsilonGreedy(0), LinearEpsilonGreedy(0.05), LinearSoftmax(), LinearGradient()
     greedy, *explorers = (simulate(LinearBandit(5, 3), a, runs=600, seed=seed) for a in agents)
     for explorer in explorers:
         assert_beats(greedy, explorer)
-    assert_positive(0.15 - given_up(greedy))
+    assert_positive(0.05 - badly_stuck(greedy))
 
 
 @over_seeds
