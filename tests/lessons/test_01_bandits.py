@@ -81,7 +81,8 @@ def test_greedy_usually_tries_one_arm(seed):
     )
     counts = play(EpsilonGreedy(0), seed, 500, values=[1.0, 0.5, 1.5]).agent.counts
     assert_positive(((counts > 0).sum(axis=0) == 1) - 0.5)
-    assert_positive((counts.argmax(axis=0) == 1) - 0.2)  # even the worst
+    for arm in range(3):  # No arm is its choice in most runs.
+        assert_positive(0.5 - (counts.argmax(axis=0) == arm))
 
 
 @over_seeds

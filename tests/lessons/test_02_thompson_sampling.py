@@ -57,7 +57,7 @@ def test_softmax_levels_off(seed):
 
 
 def test_imagined_tosses():
-    says("After 1 toss even this wrong idea helps", "After 20 it hurts a little", "helps all along")
+    says("after 1 toss even this wrong idea helps", "After 20 it hurts a little", "helps all along")
 
     def relative_error(heads, tails, n):
         seen = np.arange(n + 1)
