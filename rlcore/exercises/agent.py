@@ -102,7 +102,9 @@ class AgentExercise(Goal):
         if fault := departure():
             names = (name for name, slip in self.slips.items() if not departure(**slip))
             fixed = trials[0].plays > 1 == len(set(played(trials[0])))
-            otherwise = "its choices are the same in every run; draw from the rng that start gets"
+            otherwise = (
+                "its choices never vary from play to play; draw with the rng that start gets"
+            )
             raise Wrong(fault | {"likely mistake": next(names, otherwise * fixed)})
         q_star, arms = trials[-1].q_star, [[[A] for _, A, _ in run] for run in played(trials[-1])]
         gaps = q_star.max(axis=2, keepdims=True) - q_star
@@ -131,7 +133,7 @@ def _departure(rule: Function, trial: Trial, runs: list[Run]) -> Report:
             due = " or ".join(map(str, np.flatnonzero(chances[at])))
             own, right = f"arm {arm}", f"arm {due}"
         else:
-            own = f"{shares(dict(enumerate(pulls[at] / tries[at])))}, in {tries[at, 0]} plays"
+            own = f"arm {arm}, in {pulls[at, arm]} of the {tries[at, arm]} plays that came here"
             right = shares(dict(enumerate(chances[at])))
         return trial.heading() | trial.story(*moments[at]) | {"pulled": own, "expected": right}
     # A small bias, or one that comes late, shows only when many histories are pooled.

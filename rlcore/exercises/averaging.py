@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcore import exact
+from rlcore import _checks, exact
 from rlcore import montecarlo as mc
 from rlcore.batch import Floats
 from rlcore.estimates import minus
@@ -48,7 +48,7 @@ class Rule:
             times: dict[Any, list[int]] = {}
             for t, (S, A, _) in enumerate(episode):
                 times.setdefault(self.key(S, A), []).append(t)
-            for t in (t for visits in times.values() for t in visits[self.visits]):
+            for t in sorted((t for own in times.values() for t in own[self.visits]), reverse=True):
                 N[at := self.cells(*episode[t][:2], reach)] += 1
                 Q[at] = self.step(Q[at], G[t], N[at])
             yield np.where(N > 0, Q, np.nan)
@@ -123,10 +123,6 @@ class LearnerExercise(Exercise):
 
     def _judge(self, answer: Any) -> str:
         answer = type(answer) if isinstance(answer, mc.SimpleLearner) else answer
-        if not (isinstance(answer, type) and issubclass(answer, mc.SimpleLearner)):
-            raise Wrong({"expected": "a subclass of mc.SimpleLearner"})
-        if answer.exploring_starts != (wanted := self.solution.exploring_starts):
-            raise Wrong({"expected": f"exploring_starts = {wanted}, as a line of the class"})
         agreed, scores = super()._judge(answer), []
         for name, task, episodes, settings in self.tasks():
             score = attempt(self._score, answer, task, episodes, settings)
@@ -161,7 +157,10 @@ class LearnerExercise(Exercise):
         moves = {A: [(1.0, None, 0.0)] for A in range(case["n_actions"])}
         task: Any = TabularTask(dict.fromkeys(range(case["n_states"]), moves), start=0)
         learner = function(*(copy.copy(case[name]) for name in self._signature.parameters))
+        _checks.instance("the answer", learner, mc.SimpleLearner, "a subclass of mc.SimpleLearner")
         learner.start(Briefing(task, case["discount"]), np.random.default_rng(0))
+        if learner.exploring_starts != (wanted := self.solution.exploring_starts):
+            raise ValueError(f"the class needs the line exploring_starts = {wanted}")
         for episode in case["episodes"]:
             learner.update(list(episode))
         return plain(getattr(learner, self.table)), plain(learner.policy)

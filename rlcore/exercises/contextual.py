@@ -75,10 +75,11 @@ def _policy_trials(rng: np.random.Generator) -> list[Trial]:
         return Trial(rng, {"features": d, "alpha": alpha}, k, steps, **more)
 
     return [
-        trial(1, 2.0, 2, 4, plays=600, mean=3, noise=2),
-        trial(2, 0.5, 3, 4, plays=600, mean=-4, noise=5),
-        trial(3, 4.0, 2, 6, problems=10, plays=80, mean=0.3, spread=0.2, noise=0.4),
-        trial(2, 0.4, 3, 8, problems=100, plays=4, mean=-1, noise=4),
+        trial(1, 2.0, 2, 4, plays=500, mean=3, noise=2),
+        trial(2, 0.5, 3, 4, plays=500, mean=-4, noise=5),
+        trial(2, 1.5, 3, 6, problems=8, plays=120, mean=1, noise=2),
+        # Steps this large make many pulls all but certain, so that a small slip makes a wrong one.
+        trial(3, 4.0, 4, 10, problems=500, mean=2, noise=2),
         trial(3, 0.3, 5, 200, problems=15),
     ]
 

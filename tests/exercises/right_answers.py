@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
+from rlcore import montecarlo as mc
 from rlcore.bandits import SimpleAgent
+from rlcore.bayes import Normal
 from rlcore.tasks import hand_value
 
 own = random.Random(0)
@@ -266,6 +268,333 @@ def control_from_optimism(task, epsilon, episodes, rng):
                 Q[S, A] = ((N[S, A] - 1) * Q[S, A] + G) / N[S, A]
 
 
+class ShuffledRounds(SimpleAgent):
+    def __init__(self, c):
+        self.c = c
+
+    def start(self, k, rng):
+        self.paid, self.t, self.round = {a: [] for a in range(k)}, 0, own.sample(range(k), k)
+
+    def choose(self):
+        self.t += 1
+        return self.round.pop()
+
+    def update(self, action, reward):
+        self.paid[action].append(reward)
+        if not self.round:
+            bounds = {
+                a: [
+                    sum(R) / len(R) + c * (math.log(self.t) / len(R)) ** 0.5
+                    for c in (-self.c, self.c)
+                ]
+                for a, R in self.paid.items()
+            }
+            for a, b in itertools.permutations(bounds, 2):
+                if bounds[a][1] < bounds[b][0]:
+                    self.paid.pop(a, None)
+            self.round = own.sample(list(self.paid), len(self.paid))
+
+
+class LeastPulled(SimpleAgent):
+    """Drops arms when it is asked to choose, and marks them by an endless count."""
+
+    def __init__(self, width=1.0):
+        self.width = width
+
+    def start(self, k, rng):
+        self.sums, self.N, self.t = np.zeros(k), np.zeros(k), 0
+
+    def choose(self):
+        alive, n = np.isfinite(self.N), self.N.min()
+        if n and (self.N[alive] == n).all():
+            gaps = self.sums[alive].max() - self.sums
+            self.N[gaps > 2 * self.width * np.sqrt(n * np.log(self.t))] = np.inf
+        return self.N.argmin()
+
+    def update(self, action, reward):
+        self.t += 1
+        self.N[action] += 1
+        self.sums[action] += reward
+
+
+class RoundsByGenerator(ShuffledRounds):
+    def start(self, k, rng):
+        self.sums, self.arms = Counter(), self.rounds(set(range(k)))
+
+    def rounds(self, alive):
+        t = 0
+        for n in itertools.count(1):
+            yield from sorted(alive, reverse=True)
+            t += len(alive)
+            bar = max(self.sums[a] for a in alive) / n - 2 * self.c * math.sqrt(math.log(t) / n)
+            alive -= {a for a in alive if self.sums[a] / n < bar}
+
+    def choose(self):
+        return next(self.arms)
+
+    def update(self, action, reward):
+        self.sums[action] += reward
+
+
+class OneRewardAtATime(SimpleAgent):
+    def __init__(self, mean, sd, noise):
+        self.prior, self.noise = (mean, sd**2), noise**2
+
+    def start(self, k, rng):
+        self.beliefs = [self.prior] * k
+
+    def choose(self):
+        draws = [own.gauss(m, v**0.5) for m, v in self.beliefs]
+        return draws.index(max(draws))
+
+    def update(self, action, reward):
+        m, v = self.beliefs[action]
+        gain = v / (v + self.noise)
+        self.beliefs[action] = m + gain * (reward - m), (1 - gain) * v
+
+
+class DrawsAhead(SimpleAgent):
+    """Keeps imagined data, and draws its next arm as soon as it has learned."""
+
+    def __init__(self, m0, s0, sigma):
+        self.m0, self.worth, self.sigma = m0, (sigma / s0) ** 2, sigma
+
+    def start(self, k, rng):
+        self.n, self.sums = np.full(k, self.worth), np.full(k, self.worth * self.m0)
+        self.rng = own_rng()
+        self.draw()
+
+    def draw(self):
+        self.next = np.argmin(self.rng.normal(-self.sums, self.sigma * self.n**0.5) / self.n)
+
+    def choose(self):
+        return self.next
+
+    def update(self, action, reward):
+        self.n[action] += 1
+        self.sums[action] += reward
+        self.draw()
+
+
+class ByOurPosteriors(SimpleAgent):
+    def __init__(self, m0, s0, sigma):
+        self.prior = Normal(m0, s0, sigma)
+
+    def start(self, k, rng):
+        self.beliefs, self.rng = dict.fromkeys(range(k), self.prior), rng
+        rng.random(own.randrange(3))
+
+    def choose(self):
+        return max(
+            self.beliefs, key=lambda a: self.rng.normal(self.beliefs[a].mean, self.beliefs[a].sd)
+        )
+
+    def update(self, action, reward):
+        self.beliefs[action] = self.beliefs[action].update([reward])
+
+
+class PolicyInLists(SimpleAgent):
+    def __init__(self, d, step):
+        self.d, self.step = d, step
+
+    def start(self, k, rng):
+        self.theta, self.rewards = [[0.0] * self.d for _ in range(k)], []
+
+    def observe(self, x):
+        self.x = list(x)
+        self.odds = [
+            math.exp(sum(w * v for w, v in zip(row, x, strict=True))) for row in self.theta
+        ]
+
+    def choose(self):
+        return own.choices(range(len(self.odds)), self.odds)[0]
+
+    def update(self, action, reward):
+        self.rewards.append(reward)
+        size = self.step * (reward - statistics.fmean(self.rewards))
+        for a, row in enumerate(self.theta):
+            for i in range(self.d):
+                row[i] += size * ((a == action) - self.odds[a] / sum(self.odds)) * self.x[i]
+
+
+class PolicyByGumbel(PolicyInLists):
+    def start(self, k, rng):
+        self.theta, self.total, self.t, self.rng = np.zeros((self.d, k)), 0, 0, own_rng()
+
+    def observe(self, x):
+        self.x, self.H = x, x @ self.theta
+
+    def choose(self):
+        return np.argmax(self.H + self.rng.gumbel(size=len(self.H)))
+
+    def update(self, action, reward):
+        self.total, self.t = self.total + reward, self.t + 1
+        step = self.step * (reward - self.total / self.t) * self.x
+        self.theta -= step[:, None] * special.softmax(self.H)
+        self.theta[:, action] += step
+
+
+class PolicyByInversion(PolicyInLists):
+    """Keeps each step's context and push, and no weights."""
+
+    def start(self, k, rng):
+        self.contexts, self.pushes, self.mean = np.zeros((0, self.d)), np.zeros((0, k)), 0
+
+    def observe(self, x):
+        odds = np.exp(self.contexts @ x @ self.pushes)
+        self.pi, self.contexts = odds / odds.sum(), np.vstack([self.contexts, x])
+
+    def choose(self):
+        return np.searchsorted(self.pi.cumsum()[:-1], own.random())
+
+    def update(self, action, reward):
+        self.mean += (reward - self.mean) / len(self.contexts)
+        self.pi[action] -= 1
+        self.pushes = np.vstack([self.pushes, self.step * (self.mean - reward) * self.pi])
+
+
+def discounted(episode, gamma):
+    return [
+        sum(gamma**i * R for i, (*_, R) in enumerate(episode[t:]) if R) for t in range(len(episode))
+    ]
+
+
+class NeighboursByMask(mc.SimpleLearner):
+    def __init__(self, pi, width):
+        self.policy, self.width = pi, width
+
+    def start(self, task, rng):
+        self.task, (self.V, self.sums, self.N) = task, np.zeros((3, task.n_states))
+
+    def update(self, episode):
+        near = abs(np.c_[: len(self.V)] - [S for S, *_ in episode]) <= self.width
+        self.sums += near @ discounted(episode, self.task.discount)
+        self.N += near.sum(axis=1)
+        self.V = self.sums / np.maximum(self.N, 1)
+
+
+class NeighboursOnDemand(NeighboursByMask):
+    def start(self, task, rng):
+        self.gamma, self.sums, self.N = task.discount, [0.0] * task.n_states, [0] * task.n_states
+
+    def update(self, episode):
+        G = 0
+        while episode:
+            S, _, R = episode.pop()
+            self.sums[S] += (G := R + self.gamma * G)
+            self.N[S] += 1
+
+    @property
+    def V(self):
+        sums, N = (
+            np.convolve(row, np.ones(2 * self.width + 1))[self.width :][: len(row)]
+            for row in (self.sums, self.N)
+        )
+        return np.divide(sums, N, out=np.zeros(len(N)), where=N > 0)
+
+
+class NeighboursInALoop(NeighboursByMask):
+    def start(self, task, rng):
+        self.gamma, self.V, self.N = task.discount, [0] * task.n_states, Counter()
+
+    def update(self, episode):
+        for (S, *_), G in zip(episode, discounted(episode, self.gamma), strict=True):
+            for s in range(S - self.width, S + self.width + 1):
+                if 0 <= s < len(self.V):
+                    self.V[s] = (self.N[s] * self.V[s] + G) / (self.N[s] + 1)
+                    self.N[s] += 1
+
+
+class PairsInLists(mc.SimpleLearner):
+    exploring_starts = True
+
+    def __init__(self, policy):
+        self.policy = policy
+
+    def start(self, task, rng):
+        self.gamma, self.found = task.discount, defaultdict(list)
+        self.Q = np.zeros((task.n_states, task.n_actions))
+
+    def update(self, episode):
+        pairs, G = [step[:2] for step in episode], discounted(episode, self.gamma)
+        for pair in set(pairs):
+            self.found[pair].append(G[pairs.index(pair)])
+            self.Q[pair] = statistics.fmean(self.found[pair])
+
+
+class PairsBySums(PairsInLists):
+    def start(self, task, rng):
+        self.gamma, (self.Q, self.sums, self.N) = task.discount, np.zeros((3, *task.allowed.shape))
+
+    def update(self, episode):
+        seen = np.zeros(self.Q.shape, bool)
+        for (S, A, _), G in zip(episode, discounted(episode, self.gamma), strict=True):
+            self.sums[S, A] += G * ~seen[S, A]
+            seen[S, A] = True
+        self.N += seen
+        self.Q = self.sums / self.N.clip(1)
+
+
+class PairsLookingBack(mc.SimpleLearner):
+    """Asks for its exploring starts when it is made, and keeps its table in lists."""
+
+    def __init__(self, pi):
+        self.policy, self.exploring_starts = pi.tolist(), True
+
+    def start(self, task, rng):
+        self.task, self.N = task, Counter()
+        self.Q = [[0] * task.n_actions for _ in task.states]
+
+    def update(self, episode):
+        G = 0
+        for t in range(len(episode) - 1, -1, -1):
+            S, A, R = episode[t]
+            G = self.task.discount * G + R
+            if all((s, a) != (S, A) for s, a, _ in episode[:t]):
+                self.N[S, A] += 1
+                self.Q[S][A] += (G - self.Q[S][A]) / self.N[S, A]
+
+
+class ControlSharingTies(PairsInLists):
+    exploring_starts = False
+
+    def __init__(self, eps):
+        self.eps = eps
+
+    @property
+    def policy(self):
+        return self.eps / self.Q.shape[1] + (1 - self.eps) * shared(self.Q)
+
+
+class ControlByImprove(PairsBySums):
+    exploring_starts = False
+
+    def __init__(self, epsilon=0.1):
+        self.epsilon = epsilon
+
+    def start(self, task, rng):
+        super().start(task, rng)
+        self.policy = task.uniform_policy()
+
+    def update(self, episode):
+        super().update(episode)
+        self.policy = mc.improve(self.Q, epsilon=self.epsilon)
+
+
+class ControlTossingForTies(PairsLookingBack):
+    def __init__(self, epsilon):
+        self.epsilon = epsilon
+
+    def start(self, task, rng):
+        super().start(task, rng)
+        self.policy = task.uniform_policy().tolist()
+
+    def update(self, episode):
+        super().update(episode)
+        for S, _, _ in episode:
+            self.policy[S] = one_at_random(self.Q[S], self.epsilon)
+
+
 RIGHT = {
     "incremental_mean": [
         lambda q, r, n: (q * (n - 1) + r) / n,
@@ -360,6 +689,12 @@ RIGHT = {
         ),
     ],
     "my_control": [control_by_lists, control_by_every_visit, control_from_optimism],
+    "Elimination": [ShuffledRounds, LeastPulled, RoundsByGenerator],
+    "NormalThompson": [OneRewardAtATime, DrawsAhead, ByOurPosteriors],
+    "LinearPolicy": [PolicyInLists, PolicyByGumbel, PolicyByInversion],
+    "Neighbours": [NeighboursByMask, NeighboursOnDemand, NeighboursInALoop],
+    "ActionValues": [PairsInLists, PairsBySums, PairsLookingBack],
+    "MyControl": [ControlSharingTies, ControlByImprove, ControlTossingForTies],
 }
 RANDOM = {
     *("epsilon_greedy", "MyAgent", "thompson_step", "p_best"),

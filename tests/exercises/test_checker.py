@@ -1,3 +1,4 @@
+import ast
 import inspect
 import time
 
@@ -8,9 +9,9 @@ from rlcore.bandits import SimpleAgent
 from rlcore.exercises import Exercise, check, guard, hint, solution
 from rlcore.exercises.checker import EXERCISES
 from tests.exercises import right_answers
-from tests.support import LESSONS, definitions
+from tests.support import LESSONS, ROOT, code_of, definitions
 
-SLOW = {"epsilon_greedy", "thompson_step", "MyAgent"}
+SLOW = {"epsilon_greedy", "thompson_step", "MyAgent", "NormalThompson", "LinearPolicy"}
 MISTAKES = [
     pytest.param(name, text, marks=[pytest.mark.full] * (name in SLOW and "ties" not in text))
     for name, exercise in EXERCISES.items()
@@ -33,9 +34,18 @@ def verdict(capsys):
 
 @pytest.fixture(scope="module")
 def notebook_names():
+    """An exercise that has left the lessons is found in the released ones, which students keep."""
+    retired = {"np": np}
+    for path in sorted(ROOT.glob("tests/released/notebooks/*.ipynb")):
+        for node in ast.parse(code_of(path)).body:
+            if getattr(node, "name", None) in EXERCISES:
+                exec(ast.unparse(node), {"SimpleAgent": SimpleAgent}, retired)
     return {
         name: (value, namespace)
-        for namespace in map(definitions, range(1, len(LESSONS) + 1))
+        for namespace in [
+            retired | {"SimpleAgent": SimpleAgent},
+            *map(definitions, range(1, len(LESSONS) + 1)),
+        ]
         for name, value in namespace.items()
         if name in EXERCISES
     }
@@ -124,7 +134,8 @@ def cell(tmp_path, capsys):
         namespace = {"__name__": "__main__"}
         exec("import math, numpy as np; from rlcore import exact", namespace)
         exec("from rlcore.bandits import *; from rlcore.tasks import *", namespace)
-        namespace["Floats"] = None
+        exec("from rlcore import montecarlo as mc", namespace)
+        namespace["Floats"] = namespace["Any"] = None
         exec(compile(source, path, "exec"), namespace)
         check([*namespace.values()][-1])
         return capsys.readouterr().out
@@ -248,6 +259,134 @@ WRONG = [
 @pytest.mark.parametrize(("source", "message"), WRONG, ids=range(len(WRONG)))
 def test_a_wrong_answer_gets_a_true_diagnosis_or_none(source, message, cell):
     said = cell(source)
+    assert "not right yet" in said
+    assert message in said if message else "likely mistake" not in said
+
+
+WIDTH, DRAW = "self.c * math.sqrt(math.log(self.N.sum()) / self.N[action])", "np.sqrt(variance)"
+BASELINE = "        self.baseline += (reward - self.baseline) / self.t\n"
+FIRST, GREEDY = "first[S, A] = G ", "+= 1 - self.epsilon"
+# An exercise, the diagnosis or else None, and the changes to its solution. The first of each
+# exercise is tried by default.
+SLIPS = {
+    "Elimination": [
+        ("only one of the two bounds", "self.Q[a] + width", "self.Q[a]"),
+        ("no arm is ever dropped", "+ width >= highest_lower", "> -np.inf"),
+        ("t must count the pulls of all arms", "self.N.sum()", "self.N[action]"),
+        ("t is one too large", "self.N.sum()", "self.N.sum() + 1"),
+        ("c is left out", "self.c * ", ""),
+        ("the square root is missing", "math.sqrt", ""),
+        ("compares sums", "+= (reward - self.Q[action]) / self.N[action]", "+= reward"),
+        (None, "for a in self.alive if", "for a in range(len(self.Q)) if"),
+        (None, WIDTH, f"0.98 * {WIDTH}"),
+        ("an int from 0 to", "return self.waiting[0]", "return self.waiting"),
+        ("in choose: return self.waiting[1]", "waiting[0]", "waiting[1]"),
+        ("a subclass of SimpleAgent", "(SimpleAgent)", ""),
+    ],
+    "NormalThompson": [
+        ("draws with the variance", DRAW, "variance"),
+        ("draws with the precision", DRAW, "1 / variance"),
+        ("draws with the noise", DRAW, "self.sigma"),
+        ("it draws a reward", DRAW, "np.sqrt(variance + self.sigma**2)"),
+        ("m₀ is left out", "self.m0 / self.s0**2 + ", ""),
+        ("σ is left out", " / self.sigma**2", ""),
+        ("σ is not squared", "sigma**2", "sigma"),
+        ("s₀ is not squared", "s0**2", "s0"),
+        ("never vary", "= rng,", "= np.random.default_rng(0),"),
+        ("never vary", "draws.argmax", "mean.argmax"),
+        (None, "normal(len(mean))", "normal()"),
+        (None, "self.total / self.sigma", "self.total / np.maximum(self.n, 1) / self.sigma"),
+        (None, DRAW, f"1.25 * {DRAW}"),
+        (None, "self.n / self.sigma", "(self.n + 1) / self.sigma"),
+        (
+            None,
+            "        self.n[action] +=",
+            "        if self.n.sum() > 9: return\n        self.n[action] +=",
+        ),
+    ],
+    "LinearPolicy": [
+        ("the baseline is not taken off", BASELINE, ""),
+        ("the weights never change", "self.theta +=", "theta = self.theta +"),
+        (
+            "leaves out this reward",
+            BASELINE,
+            "",
+            "self.pi, self.x)\n",
+            f"self.pi, self.x)\n{BASELINE}",
+        ),
+        ("this is descent", "theta +=", "theta -="),
+        ("α is left out", "self.alpha * ", ""),
+        ("only the pulled arm moves", "chosen - self.pi", "chosen * (1 - self.pi)"),
+        ("not multiplied by x", "self.pi, self.x)", "self.pi, np.ones(self.features))"),
+        (None, "chosen - self.pi", "chosen"),
+        (None, "self.alpha *", "0.8 * self.alpha *"),
+        (None, "self.baseline) / self.t", "self.baseline) * 0.1"),
+    ],
+    "Neighbours": [
+        ("S + reach is left out", "reach + 1", "reach"),
+        ("starts below 0", "max(S - self.reach, 0)", "S - self.reach"),
+        ("only the state itself", "[near]", "[S]"),
+        ("the discount is not used", "self.gamma * G", "G"),
+        ("it adds G / N to V", "(G - self.V[near])", "G"),
+        ("summed from the start", "reversed", "list"),
+        (
+            "use every visit",
+            "for S, _, R in reversed(episode):",
+            "for t, (S, _, R) in reversed([*enumerate(episode)]):",
+            "            near =",
+            "            if S in [step[0] for step in episode[:t]]: continue\n            near =",
+        ),
+        (None, "self.N[near] += 1", "self.N[near] = np.minimum(self.N[near] + 1, 100)"),
+    ],
+    "ActionValues": [
+        ("exploring_starts = True", "= True", "= False"),
+        ("uses the last visit", FIRST, "first.setdefault((S, A), G) "),
+        ("counts every visit", FIRST, "first[S, A, len(first)] = G ", "[pair]", "[pair[:2]]"),
+        (
+            "first visit to a state",
+            FIRST,
+            "first[S] = (S, A), G ",
+            "first.items()",
+            "first.values()",
+        ),
+        ("only the first step", "first.items()", "[((S, A), G)]"),
+        ("the next reward", "G = R + self.gamma * G", "G = R"),
+        (
+            "self.policy",
+            "        G, first =",
+            "        self.policy = mc.improve(self.Q)\n        G, first =",
+        ),
+        ("no attribute 'model'", "task.discount", "task.model"),
+        ("a subclass of mc.SimpleLearner", "(mc.SimpleLearner)", ""),
+    ],
+    "MyControl": [
+        ("only the latest return", "+= (G - self.Q[S, A]) / self.N[S, A]", "= G"),
+        ("misses its own share", GREEDY, GREEDY[1:]),
+        ("ε is not divided", " / len(self.Q[S])", "", GREEDY, GREEDY[1:]),
+        ("each tied action", "self.Q[S].argmax()", "self.Q[S] == self.Q[S].max()"),
+        ("never improved", "self.policy[S", "self.policy.copy()[S"),
+        ("it never explores", "self.epsilon = epsilon", "self.epsilon = 0"),
+        ("the lowest value", "argmax", "argmin"),
+        (
+            "exploring_starts = False",
+            "    def __init__",
+            "    exploring_starts = True\n    def __init__",
+        ),
+        (None, "self.epsilon = epsilon", "self.epsilon = 0.1"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "changes"),
+    [
+        pytest.param(name, message, changes, marks=[pytest.mark.full] * (i > 0), id=f"{name}-{i}")
+        for name, slips in SLIPS.items()
+        for i, (message, *changes) in enumerate(slips)
+    ],
+)
+def test_a_slip_in_a_whole_algorithm_gets_a_true_diagnosis_or_none(name, message, changes, cell):
+    said = cell(edited(name, *changes))
     assert "not right yet" in said
     assert message in said if message else "likely mistake" not in said
 

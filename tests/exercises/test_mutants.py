@@ -9,16 +9,20 @@ import pytest
 from scipy import stats
 
 from rlcore import exact
+from rlcore import montecarlo as mc
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate
+from rlcore.contextual import LinearBandit
 from rlcore.exercises import check, guard
 from rlcore.exercises.checker import EXERCISES
-from rlcore.tasks import Blackjack, TabularTask
+from rlcore.tasks import Blackjack, RandomWalk, TabularTask
 from tests.exercises.mutation import mutants
 
 pytestmark = pytest.mark.full
 
 CAST, SWAP = "only a cast is gone", "two equal tables are swapped"
 START = "the same as starting Q at another value, which the algorithm leaves free"
+ORDER, MIRROR = "a round may go in any order", "a Normal draw is as likely to be negated"
+SHIFT = "only differences between preferences matter"
 
 # The mutants that pass, and why they are right. Those of the two open-ended exercises, in `GOALS`,
 # are right if they still reach the goal.
@@ -134,6 +138,30 @@ def agent_is_good(name, mutant):
 
 
 GOALS = {"my_strategy": strategy_is_good, "MyAgent": agent_is_good}
+ARENAS = {
+    "Elimination": lambda r: (GaussianBandit(k=4), [0.8 * r.random()]),
+    "NormalThompson": lambda r: (GaussianBandit(k=4), r.uniform(0.3, 3, 3)),
+    "LinearPolicy": lambda r: (LinearBandit(k=3, features=2), [2, r.random()]),
+    "Neighbours": lambda r: (RandomWalk(9, 3), [np.full((9, 2), 0.5), int(r.integers(4))]),
+    "ActionValues": lambda r: (looping_task(r), [r.dirichlet([1, 1, 1], 3)]),
+    "MyControl": lambda r: (looping_task(r), [r.random()]),
+}
+
+
+def plays_alike(name, mutant):
+    """Under the library's own runners, at the same seeds, it does just what the solution does."""
+    rng = np.random.default_rng(2718)
+    for seed in range(6):
+        arena, settings = ARENAS[name](rng)
+
+        def played(kind, arena=arena, settings=settings, seed=seed):
+            if isinstance(arena, TabularTask):
+                runs = mc.learn(arena, kind(*settings), episodes=20, discount=0.8, seed=seed)
+                return runs.v, runs.q, runs.policy
+            return simulate(arena, kind(*settings), steps=50, runs=10, seed=seed).reward.mean
+
+        np.testing.assert_equal(played(mutant), played(EXERCISES[name].solution))
+    return True
 
 
 @pytest.mark.parametrize("name", EXERCISES)
@@ -141,7 +169,9 @@ def test_every_mutant_that_changes_behaviour_is_rejected(name, monkeypatch, caps
     exercise, tally, passed = EXERCISES[name], Counter(), set()
     monkeypatch.setattr(exercise, "seconds", 1)
     monkeypatch.setattr(exercise, "_diagnosis", lambda *_: "")  # It has no say in the verdict.
+    monkeypatch.setattr(exercise, "slips", {}, raising=False)
     monkeypatch.setattr("rlcore.exercises.bandits._weakness", lambda _: "")
+    judge = GOALS.get(name, plays_alike if name in ARENAS else behaves_alike)
     for change, mutant in mutants(exercise.solution).items():
         try:
             check(mutant, strict=True)
@@ -149,9 +179,9 @@ def test_every_mutant_that_changes_behaviour_is_rejected(name, monkeypatch, caps
         except AssertionError:
             pass
         with guard.limited(20):
-            second = guard.attempt(GOALS.get(name, behaves_alike), name, mutant)
+            second = guard.attempt(judge, name, mutant)
         right = None if second is None else not isinstance(second, guard.Crash) and bool(second)
-        free = STILL_RIGHT.get(name, {}).get(change) == START
+        free = STILL_RIGHT.get(name, {}).get(change) in (START, ORDER, MIRROR, SHIFT)
         assert right is None or (right or free) == (change in passed), change
         second_word = {None: "too near the goal to tell", True: "right", False: "differs"}[right]
         tally[f"{'passed' if change in passed else 'rejected'}, {second_word}"] += 1
