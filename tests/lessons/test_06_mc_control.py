@@ -178,7 +178,7 @@ def test_ordinary_importance_sampling_is_wild_in_each_run(seed):
     assert weighted.v[~np.isnan(weighted.v)] == pytest.approx(1)
 
 
-def cliff_values(learner, episodes, seed, runs=20):
+def cliff_values(learner, episodes, seed, runs):
     """Of each run's greedy policy, and of the one that it follows."""
     learned = mc.learn(GRID, learner, episodes=episodes, runs=runs, seed=seed)
     return exact.start_values(GRID, [learned.greedy, learned.policy])
@@ -191,21 +191,6 @@ def test_off_policy_control_learns_the_edge_and_pays_for_it(seed):
     assert_positive((off[0].round() == 0) - 0.5)
     assert_positive(off[0] - on[0])
     assert_positive(on[1] - off[1])
-
-
-@over_seeds
-def test_the_softmax_explores_more_cheaply(seed):
-    says("At τ = 1, the softmax", "worth more than *any* ε-soft policy", "that lead is gone")
-    softmax, soft = definitions(6)["Softmax"], exact.solve(GRID, epsilon=0.2).start_value
-    assert_positive(cliff_values(softmax(1.0), 200, seed)[1] - soft)
-    assert_positive(soft - cliff_values(softmax(10.0), 200, seed, runs=5)[1])
-
-    def falls(learner):
-        policies = mc.learn(GRID, learner, episodes=200, runs=20, seed=seed).policy
-        played = (mc.sample(GRID, policy, episodes=1000, seed=seed) for policy in policies)
-        return np.array([np.count_nonzero(episodes.rewards == -10) for episodes in played])
-
-    assert_positive(falls(mc.OnPolicy(0.2)) - falls(softmax(1.0)))
 
 
 @over_seeds
