@@ -124,7 +124,7 @@ def test_a_demo_moves_controls_that_its_lab_has(path):
         assert is_lab(cell), cell.source
         assert cell.metadata.demo, cell.source
         controls = {keyword.arg for keyword in defined(cell)[-1].decorator_list[0].keywords}
-        texts = {node.value for node in nodes_of(cell) if isinstance(node, ast.Constant)}
+        texts = {str(node.value) for node in nodes_of(cell) if isinstance(node, ast.Constant)}
         for move in cell.metadata.demo:
             if isinstance(move, str):
                 assert move in texts | {"new seed", "pin", "reset"}, cell.source
