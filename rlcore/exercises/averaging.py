@@ -160,7 +160,7 @@ class LearnerExercise(Exercise):
         _checks.instance("the answer", learner, mc.SimpleLearner, "a subclass of mc.SimpleLearner")
         learner.start(Briefing(task, case["discount"]), np.random.default_rng(0))
         if learner.exploring_starts != (wanted := self.solution.exploring_starts):
-            raise ValueError(f"the class needs the line exploring_starts = {wanted}")
+            raise ValueError(f"exploring_starts must be {wanted}, as a line of the class")
         for episode in case["episodes"]:
             learner.update(list(episode))
         return plain(getattr(learner, self.table)), plain(learner.policy)

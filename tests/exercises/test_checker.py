@@ -339,7 +339,7 @@ SLIPS = {
         (None, "self.N[near] += 1", "self.N[near] = np.minimum(self.N[near] + 1, 100)"),
     ],
     "ActionValues": [
-        ("exploring_starts = True", "= True", "= False"),
+        ("exploring_starts must be True", "= True", "= False"),
         ("uses the last visit", FIRST, "first.setdefault((S, A), G) "),
         ("counts every visit", FIRST, "first[S, A, len(first)] = G ", "[pair]", "[pair[:2]]"),
         (
@@ -368,7 +368,7 @@ SLIPS = {
         ("it never explores", "self.epsilon = epsilon", "self.epsilon = 0"),
         ("the lowest value", "argmax", "argmin"),
         (
-            "exploring_starts = False",
+            "exploring_starts must be False",
             "    def __init__",
             "    exploring_starts = True\n    def __init__",
         ),

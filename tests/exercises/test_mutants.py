@@ -22,7 +22,7 @@ pytestmark = pytest.mark.full
 CAST, SWAP = "only a cast is gone", "two equal tables are swapped"
 START = "the same as starting Q at another value, which the algorithm leaves free"
 ORDER, MIRROR = "a round may go in any order", "a Normal draw is as likely to be negated"
-SHIFT = "only differences between preferences matter"
+FORGOTTEN = "the first reward replaces this value before it is used"
 
 # The mutants that pass, and why they are right. Those of the two open-ended exercises, in `GOALS`,
 # are right if they still reach the goal.
@@ -46,6 +46,38 @@ STILL_RIGHT = {
         "2: Q, N = (np.ones(policy.shape), np.zeros(policy.shape))": START,
         "4: G, first = (1.0, {})": START,  # Every return rises alike.
         "4: G, first = (-1.0, {})": START,
+    },
+    "Elimination": {
+        "6: self.N, self.Q = (np.zeros(k), np.zeros(k))": SWAP,
+        "6: self.Q, self.N = (np.ones(k), np.zeros(k))": FORGOTTEN,
+        "7: self.waiting, self.alive = (list(range(k)), list(range(k)))": SWAP,
+        "7: self.alive, self.waiting = (range(k), list(range(k)))": CAST,
+        "10: return self.waiting[-1]": ORDER,
+        "19: self.alive = [a for a in self.alive if self.Q[a] + width > highest_lower]": (
+            "two bounds are equal with probability 0"
+        ),
+    },
+    "NormalThompson": {
+        "11: draws = mean - np.sqrt(variance) * self.rng.standard_normal(len(mean))": MIRROR,
+        "12: return draws.argmax()": CAST,
+    },
+    "LinearPolicy": {
+        "6: self.rng, self.theta = (rng, np.ones((k, self.features)))": "all preferences rise alike",
+        "7: self.baseline, self.t = (0, 0.0)": SWAP,
+        "7: self.t, self.baseline = (0.0, 0)": SWAP,
+        "7: self.t, self.baseline = (0, 1.0)": FORGOTTEN,
+        "7: self.t, self.baseline = (0, -1.0)": FORGOTTEN,
+        "15: return self.rng.choice(len(self.pi), p=self.pi)": CAST,
+    },
+    "Neighbours": {
+        "7: self.N, self.V = (np.zeros(task.n_states), np.zeros(task.n_states))": SWAP,
+        "13: near = slice(max(0, S - self.reach), S + self.reach + 1)": "max takes either order",
+    },
+    "ActionValues": {
+        "8: self.N, self.Q = (np.zeros(self.policy.shape), np.zeros(self.policy.shape))": SWAP
+    },
+    "MyControl": {
+        "7: self.N, self.Q = (np.zeros(self.policy.shape), np.zeros(self.policy.shape))": SWAP
     },
 }
 
@@ -157,7 +189,7 @@ def plays_alike(name, mutant):
         def played(kind, arena=arena, settings=settings, seed=seed):
             if isinstance(arena, TabularTask):
                 runs = mc.learn(arena, kind(*settings), episodes=20, discount=0.8, seed=seed)
-                return runs.v, runs.q, runs.policy
+                return runs.history.v, runs.history.q, runs.history.policy
             return simulate(arena, kind(*settings), steps=50, runs=10, seed=seed).reward.mean
 
         np.testing.assert_equal(played(mutant), played(EXERCISES[name].solution))
@@ -181,7 +213,7 @@ def test_every_mutant_that_changes_behaviour_is_rejected(name, monkeypatch, caps
         with guard.limited(20):
             second = guard.attempt(judge, name, mutant)
         right = None if second is None else not isinstance(second, guard.Crash) and bool(second)
-        free = STILL_RIGHT.get(name, {}).get(change) in (START, ORDER, MIRROR, SHIFT)
+        free = STILL_RIGHT.get(name, {}).get(change) in (START, ORDER, MIRROR)
         assert right is None or (right or free) == (change in passed), change
         second_word = {None: "too near the goal to tell", True: "right", False: "differs"}[right]
         tally[f"{'passed' if change in passed else 'rejected'}, {second_word}"] += 1
