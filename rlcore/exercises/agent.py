@@ -71,7 +71,7 @@ class Trial:
         if x:
             return {"so far": f"(x, arm, reward) {show(list(before))}", "now": f"x = {show(x)}"}
         paid = {arm: [R for _, A, R in before if arm == A] for arm in range(self.k)}
-        return {"so far": f"{len(before)} pulls; the rewards by arm are {show(paid)}"}
+        return {"so far": f"the rewards by arm are {show(paid)}, {len(before)} in all"}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -62,7 +62,7 @@ STILL_RIGHT = {
         "12: return draws.argmax()": CAST,
     },
     "LinearPolicy": {
-        "6: self.rng, self.theta = (rng, np.ones((k, self.features)))": "all preferences rise alike",
+        "6: self.rng, self.theta = (rng, np.ones((k, self.features)))": "preferences rise alike",
         "7: self.baseline, self.t = (0, 0.0)": SWAP,
         "7: self.t, self.baseline = (0.0, 0)": SWAP,
         "7: self.t, self.baseline = (0, 1.0)": FORGOTTEN,
