@@ -75,7 +75,7 @@ class Elimination(SimpleAgent):
         self.Q[action] += (reward - self.Q[action]) / self.N[action]
         self.waiting.remove(action)
         if not self.waiting:  # The round is over, so all arms that are alive have the same N.
-            width = self.c * math.sqrt(math.log(self.N.sum()) / self.N[action])
+            width = self.c * np.sqrt(np.log(self.N.sum()) / self.N[action])
             highest_lower = max(self.Q[a] for a in self.alive) - width
             self.alive = [a for a in self.alive if self.Q[a] + width >= highest_lower]
             self.waiting = list(self.alive)

@@ -263,7 +263,7 @@ def test_a_wrong_answer_gets_a_true_diagnosis_or_none(source, message, cell):
     assert message in said if message else "likely mistake" not in said
 
 
-WIDTH, DRAW = "self.c * math.sqrt(math.log(self.N.sum()) / self.N[action])", "np.sqrt(variance)"
+WIDTH, DRAW = "self.c * np.sqrt(np.log(self.N.sum()) / self.N[action])", "np.sqrt(variance)"
 BASELINE = "        self.baseline += (reward - self.baseline) / self.t\n"
 FIRST, GREEDY = "first[S, A] = G ", "+= 1 - self.epsilon"
 # An exercise, the diagnosis or else None, and the changes to its solution. The first of each
@@ -275,7 +275,7 @@ SLIPS = {
         ("t must count the pulls of all arms", "self.N.sum()", "self.N[action]"),
         ("t is one too large", "self.N.sum()", "self.N.sum() + 1"),
         ("c is left out", "self.c * ", ""),
-        ("the square root is missing", "math.sqrt", ""),
+        ("the square root is missing", "np.sqrt", ""),
         ("compares sums", "+= (reward - self.Q[action]) / self.N[action]", "+= reward"),
         (None, "for a in self.alive if", "for a in range(len(self.Q)) if"),
         (None, WIDTH, f"0.98 * {WIDTH}"),
