@@ -118,7 +118,7 @@ def test_exploring_pays_with_an_intercept(seed):
     def play(agent):
         return simulate(LinearBandit(k=5, features=3, intercept=True), agent, runs=200, seed=seed)
 
-    says("In many runs it gives up on a good arm", "about half its regret", "softmax at any α")
+    says("In many runs it gives up on a good arm", "about half its regret", "agent at any α")
     greedy, softmax = play(LinearEpsilonGreedy(0)), play(LinearSoftmax(0.2))
     assert_positive(given_up(greedy) - 0.3)
     assert_positive(badly_stuck(greedy) - 0.1)
@@ -170,7 +170,7 @@ def test_bands_are_narrow_where_an_arm_is_best(seed):
 
 @over_seeds
 def test_where_the_maps_are_speckled(seed):
-    says("They retreat to the borders", "Only in the first few steps is its map speckled too")
+    says("They retreat to the borders", "only where arms tie, as in the first few steps")
     weights = np.array([[0, 1.5, 0.5], [0, -1, 1.5], [0, -0.5, -1.5], [0.6, 0, 0]])
     plane, rng = LinearBandit(weights=weights, intercept=True), np.random.default_rng(seed)
     x = np.column_stack([np.ones(1000), rng.uniform(-1, 1, (1000, 2))])

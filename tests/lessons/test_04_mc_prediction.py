@@ -155,12 +155,18 @@ def test_any_regressor_finds_the_slope(seed):
 
 
 @over_seeds
-@pytest.mark.parametrize("episodes", [10, 100])
-def test_iid_error_bars_are_far_too_narrow(episodes, seed):
-    says("ten times too narrow or more")
+@pytest.mark.parametrize(("episodes", "quoted_errors"), [(10, (0.033, 0.38)), (100, (0.011, 0.12))])
+def test_iid_error_bars_are_far_too_narrow(episodes, quoted_errors, seed):
+    says("ten times too narrow or more", "claims 0.011, and the true error is about 0.12")
     played = mc.sample(WALK, FAIR, episodes=300 * episodes, seed=seed)
     sets = np.split(played.returns(), np.cumsum(played.lengths)[episodes - 1 : -1 : episodes])
-    assert np.std([G.mean() for G in sets]) > 10 * np.mean([Estimate.of(G).sem for G in sets])
+    claimed, true = (
+        Estimate.of([Estimate.of(G).sem for G in sets]),
+        np.std([G.mean() for G in sets]),
+    )
+    assert true > 10 * claimed.mean
+    assert_near(claimed, quoted_errors[0], rounding=0.0005)
+    assert_near(Estimate(true, true / np.sqrt(2 * len(sets))), quoted_errors[1], rounding=0.005)
 
 
 @pytest.mark.full
