@@ -156,7 +156,8 @@ def test_with_no_intercept_the_contexts_explore(seed):
     greedy, *explorers = (simulate(LinearBandit(5, 3), a, runs=600, seed=seed) for a in agents)
     for explorer in explorers:
         assert_beats(greedy, explorer)
-    assert_positive(0.05 - badly_stuck(greedy))
+    many = simulate(LinearBandit(5, 3), agents[0], runs=2000, seed=seed)  # A rare event needs more.
+    assert_positive(0.05 - badly_stuck(many))
 
 
 @over_seeds
