@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
@@ -27,9 +28,12 @@ class Estimate:
     sem: float
 
     @classmethod
-    def of(cls, samples: Floats) -> "Estimate":
+    def of(cls, samples: ArrayLike) -> "Estimate":
         """The mean of independent samples."""
-        return cls(*mean_and_sem(np.asarray(samples, dtype=float)))
+        values = np.asarray(samples, dtype=float)
+        if values.ndim != 1 or not len(values):
+            raise ValueError(f"samples must have the shape (n,) with n ≥ 1, not {values.shape}")
+        return cls(*mean_and_sem(values))
 
     def percent(self) -> str:
         return self._text(100, "%")
@@ -64,6 +68,13 @@ class Curve:
 
     mean: Floats
     sem: Floats
+
+    @classmethod
+    def of(cls, samples: Iterable[ArrayLike]) -> "Curve":
+        """A point for each set of independent samples, such as the runs at each setting."""
+        _checks.instance("samples", samples, Iterable, "a list of sets of samples")
+        points = [Estimate.of(one) for one in samples]
+        return cls(np.array([p.mean for p in points]), np.array([p.sem for p in points]))
 
     def __len__(self) -> int:
         return len(self.mean)

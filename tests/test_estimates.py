@@ -65,3 +65,18 @@ def test_percent():
 def test_the_error_survives_a_large_offset():
     samples = np.random.default_rng(0).normal(size=50)
     assert Estimate.of(samples + 1e9).sem == pytest.approx(stats.sem(samples))
+
+
+def test_a_curve_of_samples_has_a_point_for_each_set():
+    sets = [[1.0, 3.0], [2.0, 4.0, 9.0]]
+    curve = Curve.of(iter(sets))
+    assert curve.mean.tolist() == [2, 5]
+    assert curve.sem == pytest.approx([stats.sem(samples) for samples in sets])
+    with pytest.raises(TypeError, match="samples must be a list of sets"):
+        Curve.of(3)
+
+
+@pytest.mark.parametrize("samples", [[], 3.0, [[1.0, 2.0], [3.0, 4.0]]])
+def test_samples_must_be_one_row(samples):
+    with pytest.raises(ValueError, match=r"samples must have the shape \(n,\)"):
+        Estimate.of(samples)

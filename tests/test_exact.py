@@ -107,6 +107,18 @@ def test_the_walks_values():
         truth.msve(np.full(1000, np.nan))
 
 
+def test_the_msve_of_a_stack_is_that_of_each_estimate():
+    walk = RandomWalk(3, 1)  # d = (1/4, 1/2, 1/4)
+    truth = exact.evaluate(walk, walk.uniform_policy())
+    stack = truth.v + np.array([[2, 0, 0], [0, 2, 0], [1, 1, 1]])
+    assert truth.msve(stack) == pytest.approx([1, 2, 1])
+    assert truth.msve([stack, stack]).shape == (2, 3)
+    assert type(truth.msve(stack[0])) is float
+    for wrong in (0.0, stack[:, :2]):
+        with pytest.raises(ValueError, match=r"v must have the shape \(\.\.\., 3\)"):
+            truth.msve(wrong)
+
+
 def waiting(pay):
     return TabularTask({"s": {"wait": [(1, "s", pay)], "leave": [(1, None, 1)]}}, start="s")
 

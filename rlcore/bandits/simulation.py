@@ -43,6 +43,8 @@ class Result:
     problem: Problem  # the copy that was played, with its q*
     seed: int | None = None  # as it was given
     _problem_at_start: dict[str, str] = field(default_factory=dict)  # for `compare`
+    # each run's regret at the last step
+    run_regrets: Floats = field(default_factory=lambda: np.empty(0))
 
     @property
     def mean_reward(self) -> Estimate:
@@ -84,7 +86,8 @@ def scored(
         for t, (_, _, expected, rewards) in enumerate(play(problem, agent, steps, runs)):
             report(t)
             board.note(rewards, expected, problem.best)
-    return Result(*board.curves(), board.run_rewards(), agent, problem, seed, at_start)
+    regrets = board.regret.copy()  # not a view, which would keep the whole block alive
+    return Result(*board.curves(), board.run_rewards(), agent, problem, seed, at_start, regrets)
 
 
 def play(

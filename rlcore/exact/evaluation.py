@@ -26,12 +26,14 @@ class Values:
     start_value: float  # the expected return of a whole episode
     visit_share: Floats  # d(s), the share of steps in s; if episodes never end, of discounted steps
 
-    def msve(self, v: ArrayLike) -> float:
-        """Σ d(s) [v_π(s) − v̂(s)]². It needs an estimate for each state that the policy visits."""
-        if np.shape(v) != self.v.shape:
-            raise ValueError(f"v must have the shape {self.v.shape}, not {np.shape(v)}")
+    def msve(self, v: ArrayLike) -> Any:
+        """Σ d(s) [v_π(s) − v̂(s)]². It needs an estimate for each state that the policy visits.
+        A stack of estimates, such as `runs.v`, gives an array with the error of each."""
+        if np.shape(v)[-1:] != self.v.shape:
+            raise ValueError(f"v must have the shape (..., {len(self.v)}), not {np.shape(v)}")
         estimate = _checks.numbers("v", np.where(self.visit_share > 0, v, 0))
-        return float(self.visit_share @ (self.v - estimate) ** 2)
+        errors = (self.v - estimate) ** 2 @ self.visit_share
+        return errors if errors.ndim else float(errors)
 
     def best_fit(self, features: ArrayLike) -> Floats:
         """The v̂ with the least MSVE that these linear features allow."""

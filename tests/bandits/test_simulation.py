@@ -223,3 +223,12 @@ def test_a_wrong_batch_of_choices_says_what_was_expected(answer):
 def test_bad_calls(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         simulate(**{"problem": GaussianBandit(), "agent": UCB(), **arguments})
+
+
+@pytest.mark.parametrize("steps", [1, 7, 20])
+def test_each_runs_regret_is_the_sum_of_its_own_gaps(steps, monkeypatch):
+    monkeypatch.setattr(scoreboard, "BLOCK", 35)  # seven steps
+    result = simulate(GaussianBandit(k=3), Always(1), steps=steps, runs=5)
+    q_star = result.problem.q_star
+    assert result.run_regrets == pytest.approx(steps * (q_star.max(axis=0) - q_star[1]), rel=1e-5)
+    assert result.run_regrets.mean() == pytest.approx(result.regret[-1].mean)
