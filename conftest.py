@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 from nbval.plugin import IPyNbFile
 
-from tests.support import LESSONS, ROOT, lab_names
+from tests.support import HOMEWORK, LESSONS, ROOT, lab_names
 
 BROWSER = ROOT / "tests" / "browser"
 
@@ -23,12 +23,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-class Lesson(IPyNbFile):
-    """One execution serves both nbval and the test of the labs."""
+class Notebook(IPyNbFile):
+    """One execution of a lesson serves both nbval and the test of its labs."""
 
     def collect(self):
         yield from super().collect()
-        yield Labs.from_parent(self, name="labs")
+        if self.path in LESSONS:
+            yield Labs.from_parent(self, name="labs")
 
     def setup(self):
         try:
@@ -86,8 +87,8 @@ def pytest_xdist_auto_num_workers(config):
 
 
 def pytest_ignore_collect(collection_path):
-    """Checkpoints, copies and the released notebooks are not lessons."""
-    if collection_path.suffix == ".ipynb" and collection_path not in LESSONS:
+    """Checkpoints, copies, assignments and the released notebooks are not for nbval."""
+    if collection_path.suffix == ".ipynb" and collection_path not in LESSONS + HOMEWORK:
         return True
     return None
 
@@ -96,7 +97,7 @@ def pytest_ignore_collect(collection_path):
 def pytest_collect_file(file_path, parent):
     found = yield
     return [
-        Lesson.from_parent(parent, path=file_path) if isinstance(file, IPyNbFile) else file
+        Notebook.from_parent(parent, path=file_path) if isinstance(file, IPyNbFile) else file
         for file in found
     ]
 
@@ -109,7 +110,7 @@ def pytest_collection_modifyitems(config, items):
         in_browser = BROWSER in item.path.parents
         group = "browser" if in_browser else f"{item.path.parent.name}.{item.path.stem}"
         item.add_marker(pytest.mark.xdist_group(group))
-        if in_browser:
+        if in_browser or item.path in HOMEWORK:
             item.add_marker(pytest.mark.full)
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])

@@ -13,7 +13,10 @@ import pytest
 from rlcore.estimates import Estimate
 
 ROOT = Path(__file__).parents[1]
-LESSONS = sorted(p for p in ROOT.glob("notebooks/*.ipynb") if re.fullmatch(r"\d\d_\w+", p.stem))
+LESSONS, HOMEWORK = (
+    sorted(p for p in ROOT.glob(f"{folder}/*.ipynb") if re.fullmatch(r"\d\d_\w+", p.stem))
+    for folder in ("notebooks", "instructors/homework")
+)
 SEEDS = (0, 1, 2)
 # The first seed always, and the others with --full.
 over_seeds = pytest.mark.parametrize(

@@ -27,12 +27,18 @@ FILES = {
 
 @pytest.fixture
 def project(tmp_path):
-    for folder in ("tests/lessons", "tests/browser", "notebooks/.ipynb_checkpoints"):
+    for folder in (
+        *("tests/lessons", "tests/browser", "notebooks/.ipynb_checkpoints"),
+        *("instructors/homework", "instructors/assignments"),
+    ):
         (tmp_path / folder).mkdir(parents=True)
     for name in ("conftest.py", "pyproject.toml", "tests/support.py"):
         shutil.copy(ROOT / name, tmp_path / name)
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
+    for name, code in {"homework/01_solved": "x = 1", "assignments/01_set": "1 / 0"}.items():
+        notebook = new_notebook(cells=[new_code_cell(code)])
+        nbformat.write(notebook, tmp_path / "instructors" / f"{name}.ipynb")
     return tmp_path
 
 
@@ -66,6 +72,7 @@ def test_two_workers_run_each_lesson_with_its_labs_and_notice_a_skip(project):
 def test_full_adds_the_rest_and_a_skip_alone_is_no_failure(project):
     write_lesson(project, "01_good", "print(1 if full else 2)")
     code, files = run(project, "-n2", "--full")
+    assert files.pop("01_solved") == [""]  # its one cell, and no test of labs
     assert set(files) == {"01_good", "test_page", "test_skips", "test_slow"}
     assert code == pytest.ExitCode.OK
 
