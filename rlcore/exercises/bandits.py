@@ -101,7 +101,7 @@ def _elimination_trials(rng: np.random.Generator) -> list[Trial]:
         Trial(rng, {"c": whole(rng, 1, 15) / 10}, whole(rng, 2, 6), n, problems=5, mean=number(rng))
         for n in range(4, 84)
     ]
-    return [*small, Trial(rng, {"c": 0.5}, 10, 1000, problems=10)]
+    return [*small, Trial(rng, {"c": 1.0}, 10, 1000, problems=10)]
 
 
 class _BeatEpsilonGreedy(Goal):
