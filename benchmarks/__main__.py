@@ -4,13 +4,15 @@ import argparse
 import os
 import platform
 
-from benchmarks import algorithms, labs, lessons
+from benchmarks import algorithms, labs, lessons, marking
 
 PARTS = {
     "algorithms": algorithms.main,
     "labs": lambda numbers: labs.main(numbers, options.only),
     "run-all": lessons.run_all,
     "memory": lessons.memory,
+    "marking": marking.times,
+    "marking-scale": marking.scale,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
