@@ -31,7 +31,7 @@ def stop_at_the_mark(notebook, resources):
     """Runs every cell as far as the marking cell, and none of the practice below it."""
     last = max(marking_cells(notebook), default=-1)
     for index, cell in enumerate(notebook.cells):
-        cell.metadata.tags = ["skip-execution"] if index > last else []
+        cell.metadata["tags"] = ["skip-execution"] if index > last else []
     return notebook, resources
 
 

@@ -14,7 +14,7 @@ from rlcore.tasks import TabularTask
 TOP_SPEED, SKID, CRASH = 3, 0.1, 10
 PUSHES = list(product((-1, 0, 1), repeat=2))  # changes to the speeds (up, right)
 TRACKS, EPISODES = 60, 800
-NO_MARKS, FULL_MARKS, POINTS = 0.81, 0.93, 10  # the scores at the ends of the scale
+NO_MARKS, FULL_MARKS, POINTS = 0.81, 0.89, 10  # the scores at the ends of the scale
 
 Car = tuple[int, int, int, int]  # row, column, speed up, speed right
 
