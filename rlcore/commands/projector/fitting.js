@@ -34,13 +34,13 @@ function fit({ section, parts, step }) {
   const earlier = newest ? shown.filter((part) => part !== newest) : [];
   const others = (kind) => earlier.filter((part) => part !== picture && part.matches(kind));
   const old = earlier.filter((part) => part === picture);
-  const ofOldLab = (kind) => old.flatMap((part) => [...part.querySelectorAll(`.rlcore-lab > ${kind}`)]);
+  const ofOld = (kind) => old.flatMap((part) => [...part.querySelectorAll(kind)]);
   for (const [nodes, leastPicture] of [
     [others(".show:not(.question)"), 90],
     [others(".reveal:has(img)"), 90],
     [others(".question"), 72],
-    [ofOldLab("img ~ *"), 65],
-    [ofOldLab(":not(img)"), 55],
+    [ofOld(".rlcore-lab > img ~ *, .jp-RenderedHTML:has(> code)"), 65],
+    [ofOld(".rlcore-lab > :not(img)"), 55],
     [others(".reveal"), 50],
     [old, 36],
   ]) {
