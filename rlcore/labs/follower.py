@@ -12,8 +12,7 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -97,7 +96,7 @@ class Follower:
         self._ahead: deque[Position] = deque()
         self._moved_at, self._intake, self._endless = 0.0, 0, ENDLESS
         self._preparing = False  # and not disturbed since
-        self._noted: list[Position] | None = None
+        self.noted: list[Position] | None = None  # If a list, moves go there and are not followed.
         with LOCK:
             _followers.add(self)
 
@@ -112,8 +111,8 @@ class Follower:
         self._endless = max(self._endless, 10 * (time.monotonic() - start))
 
     def move(self, position: Position, ahead: Iterable[Position]) -> None:
-        if self._noted is not None:
-            self._noted.append(position)
+        if self.noted is not None:
+            self.noted.append(position)
             return
         if _moved_by_code():
             self.make_now(position)
@@ -136,15 +135,6 @@ class Follower:
                 self._tell("waiting for a cell to finish…", False)
             self._ahead = deque(ahead if self.mode == "ahead" else ())
         self.wake()
-
-    @contextmanager
-    def only_noting(self) -> Iterator[list[Position]]:
-        """Meanwhile a move is listed, and not followed."""
-        self._noted = []
-        try:
-            yield self._noted
-        finally:
-            self._noted = None
 
     def prepare(self, position: Position) -> None:
         """Work ahead at one position, keep it, and return. Any move or cell comes first."""

@@ -13,7 +13,6 @@ from rlcore.labs.follower import Follower
 from rlcore.labs.frames import Position
 
 Move = str | Mapping[str, Any]  # a button's label, or some parameters' values
-
 _planned: list[tuple[Follower, Position]] = []
 
 
@@ -22,14 +21,15 @@ def plan(source: str, moves: Sequence[Move]) -> None:
     _checks.instance("demo", moves, list, 'a list of moves, such as [{"epsilon": 0.1}, "reset"]')
     for lab in notebook.labs_of(source)[-1:]:
         before, seed = {name: widget.value for name, widget in lab.controls.items()}, lab.seed
-        with lab._follower.only_noting() as positions:
-            try:
-                for move in moves:
-                    _make(lab, move)
-                _planned.extend((lab._follower, each) for each in (*positions, lab.frame.position))
-            finally:
-                lab.seed = seed
-                lab._set(before)
+        lab._follower.noted = []
+        try:
+            for move in moves:
+                _make(lab, move)
+            _planned.extend((lab._follower, p) for p in (*lab._follower.noted, lab.frame.position))
+        finally:
+            lab.seed = seed
+            lab._set(before)
+            lab._follower.noted = None
 
 
 def _make(lab: Lab, move: Move) -> None:
@@ -48,8 +48,7 @@ def start() -> None:
 
     def work() -> None:
         while _planned:
-            follower, position = _planned[0]
-            follower.prepare(position)
+            Follower.prepare(*_planned[0])
             del _planned[0]
 
     threading.Thread(target=work, name="rlcore", daemon=True).start()

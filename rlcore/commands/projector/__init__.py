@@ -6,6 +6,7 @@ Voilà's own reveal.js template needs a network, and neither fits a screen nor s
 import html
 import threading
 import webbrowser
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -49,9 +50,6 @@ class Projector(Voila):  # type: ignore[misc]
         url = f"{self.connection_url}?{urlencode({'token': self.identity_provider.token})}"
         page = Path(self.connection_dir, "open.html")
         page.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">', "utf-8")
-        try:
+        with suppress(webbrowser.Error):  # There is none, and the address has been printed.
             browser = webbrowser.get(self.browser or None)
-        except webbrowser.Error:
-            self.log.warning("No browser was found: open the address above.")
-        else:
             threading.Thread(target=browser.open, args=[page.as_uri()], daemon=True).start()

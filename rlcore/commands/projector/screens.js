@@ -19,11 +19,10 @@ function begin(heading, suffix = "") {
 }
 
 function add(kind, ...nodes) {
-  const part = element("div", kind, ...nodes);
+  const part = screens.at(-1).section.appendChild(element("div", kind, ...nodes));
   part.classList.toggle("question", /^\s*Predict/.test(part.textContent));
   if (part.matches(".reveal")) part.querySelector("details")?.setAttribute("open", "");
   screens.at(-1).parts.push(part);
-  screens.at(-1).section.append(part);
 }
 
 function addByTags(has, blocks, output) {
