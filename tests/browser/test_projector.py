@@ -46,7 +46,9 @@ def controls_of(cell):
     """A lab's controls, in the order in which it shows them."""
     (lab,) = [node for node in ast.parse(cell.source).body if getattr(node, "decorator_list", 0)]
     parameters = [parameter.arg for parameter in lab.args.args]
-    return [word.arg for word in lab.decorator_list[0].keywords if word.arg in parameters]
+    option = re.compile(r"(Slider|Choice|Switch)\(")  # A race's own options may have controls too.
+    words = lab.decorator_list[0].keywords
+    return [w.arg for w in words if w.arg in parameters or option.match(ast.unparse(w.value))]
 
 
 def demonstrate(projector, cell):
