@@ -19,7 +19,7 @@ from rlcore.labs.controls import LABELS, Buttons, Switch, as_control
 from rlcore.labs.exporting import export
 from rlcore.labs.frames import Frame, Position, Settings, Studio, identity
 from rlcore.labs.presets import Presets, checked_presets, opening_of
-from rlcore.labs.widgets import button, written
+from rlcore.labs.widgets import HANDLES, button, written
 from rlcore.plots.drawing.picture import Picture, as_html, bundle, captioned
 from rlcore.saving import MARK, WIDGET_VIEW
 
@@ -96,7 +96,7 @@ class Lab:
                 widgets.HBox(row, layout=wrap),
                 self.image,
                 self.headline,
-                widgets.HTML(ORPHANED, layout={"display": "none"}),
+                widgets.HTML(ORPHANED + HANDLES, layout={"display": "none"}),
             ],
             layout={"max_width": "74em"},
         )

@@ -10,6 +10,24 @@ import ipywidgets as widgets
 import numpy as np
 from traitlets import validate
 
+# What Python cannot set on a slider's handle. For a screen reader: its name, and its number rather
+# than its stop's index. For Notebook 7, which would take the arrow keys to move between cells: that
+# keys are the handle's own, but for shortcuts such as Shift+Enter. Of a script's ways to start,
+# only an event's attribute works in an HTML widget.
+HANDLES = """<style onload="
+const lab = this.closest('.rlcore-lab');
+const mend = () => lab.querySelectorAll('.noUi-handle').forEach(handle => {
+    const slider = handle.closest('.widget-slider'), box = slider.parentNode.querySelector('input');
+    if (!box) return;
+    handle.ariaLabel = box.ariaLabel = slider.querySelector('label').textContent;
+    handle.ariaValueText = box.value;
+    handle.onfocus = handle.onkeydown = handle.onkeyup = event => handle.toggleAttribute(
+        'data-lm-suppress-shortcuts', !(event.shiftKey || event.ctrlKey || event.metaKey));
+});
+mend();
+new MutationObserver(mend).observe(lab, {childList: true, subtree: true});
+"></style>"""
+
 
 def button(text: str, action: Callable[[], None], style: str = "") -> Any:
     layout = {"width": "auto", "min_width": "3.5em"}

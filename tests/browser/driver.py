@@ -13,7 +13,9 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import nbformat
 import psutil
+from nbformat.v4 import new_code_cell, new_notebook
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 CHROMIUM = os.environ.get("RLCORE_CHROMIUM") or next(
@@ -63,7 +65,7 @@ def serving(command, ready, **environment):
             server = psutil.Popen(command, env=env, stdout=sink, stderr=subprocess.STDOUT)
         server.log = log
         try:
-            for _ in range(600):
+            for _ in range(1800):
                 with suppress(OSError):
                     status(ready)
                     break
@@ -89,6 +91,15 @@ def jupyterlab(folder, prefix="/", launcher=JUPYTERLAB, **environment):
     with serving(command, f"{base}api", JUPYTER_TOKEN=token, **environment) as server:
         server.base = base
         server.url = lambda name: f"{base}lab/tree/{name}?reset&token={token}"
+        yield server
+
+
+@contextmanager
+def notebook_7(folder, python):
+    launcher = python, "-m", "notebook", "--ip=127.0.0.1"
+    with jupyterlab(folder, launcher=launcher) as server:
+        in_lab = server.url
+        server.url = lambda name: in_lab(name).replace("lab/tree", "notebooks")
         yield server
 
 
@@ -178,10 +189,24 @@ class Notebook:
         )
 
 
+def nudge(lab, key="ArrowLeft"):
+    """Move the lab's first slider from the keyboard, and see the picture and the numbers change."""
+    before = lab.look()
+    after = lab.changed_by(lambda: lab.handles.first.press(key))
+    assert after[0] != before[0]
+    assert after[1] != before[1]
+
+
+def write_notebook(path, *sources):
+    cells = [new_code_cell(source) for source in sources]
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
 class LabView:
     def __init__(self, root):
         self.root, self.page = root, root.page
-        self.handles = root.locator(".noUi-handle")
+        self.handles = root.locator(".noUi-handle, .ui-slider-handle")  # ipywidgets 8, and 7
         self.boxes = root.locator("input[type=text], input[type=number]")
         root.locator("img").wait_for()
         root.evaluate("lab => lab.scrollIntoView({block: 'center'})")

@@ -1,21 +1,11 @@
 import sys
 from contextlib import contextmanager
 
-import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
 
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate
-from tests.browser.driver import Notebook, assert_private, jupyterlab
+from tests.browser.driver import Notebook, assert_private, jupyterlab, nudge, write_notebook
 from tests.support import LESSONS, lab_names
-
-
-def nudge(lab):
-    """Move the lab's first slider from the keyboard, and see the picture and the numbers change."""
-    before = lab.look()
-    after = lab.changed_by(lambda: lab.handles.first.press("ArrowLeft"))
-    assert after[0] != before[0]
-    assert after[1] != before[1]
 
 
 def test_the_picture_follows_a_dragged_slider(page, tmp_path):
@@ -172,9 +162,7 @@ def other(alpha=0.1, row=(17, 17)):
 
 @contextmanager
 def own_labs(page, folder, **environment):
-    cells = [new_code_cell(OWN_LABS), new_code_cell(OTHER_LAB)]
-    kernel = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "own.ipynb")
+    write_notebook(folder / "own.ipynb", OWN_LABS, OTHER_LAB)
     with jupyterlab(folder, **environment) as server:
         notebook = Notebook(page, server.url("own.ipynb"))
         notebook.run_all()

@@ -193,6 +193,10 @@ def test_any_drawing_gives_the_pixels_of_a_fresh_lab(draw):
 def test_a_log_scale_has_typeset_ticks():
     figure = plots.Picture(lambda ax: ax.semilogy([1, 1000]), "").figure()
     assert {label.get_parse_math() for label in figure.axes[0].get_yticklabels()} == {True}
+    own = plots.Picture(lambda ax: (ax.semilogy([3, 8]), ax.set_yticks([5], ["$5 off$"])), "")
+    ax = own.figure().axes[0]
+    assert {label.get_parse_math() for label in ax.get_yticklabels(minor=True)} == {True}
+    assert not ax.get_yticklabels()[0].get_parse_math()
 
 
 def test_what_an_agent_prints_shows_under_the_lab_and_is_bounded(capsys):

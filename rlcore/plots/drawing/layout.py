@@ -114,9 +114,10 @@ def _drawn(picture: "Picture") -> Figure:
             pyplot.close(stray)
     figure.set_layout_engine("none")
     for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
-        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):  # The theme has no maths.
-            for label in axis.get_ticklabels(which="both"):
-                label.set_parse_math(True)
+        for minor, formatter in enumerate((axis.get_major_formatter(), axis.get_minor_formatter())):
+            if isinstance(formatter, LogFormatterMathtext):  # The theme has no maths.
+                for label in axis.get_ticklabels(minor=bool(minor)):
+                    label.set_parse_math(True)
     return figure
 
 

@@ -14,7 +14,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 from PIL import Image
 
-from rlcore import _checks
+from rlcore import _checks, _files
 from rlcore.plots.drawing import layout, tables
 from rlcore.plots.drawing.layout import TYPE_SIZE
 from rlcore.plots.drawing.theme import themed
@@ -103,7 +103,7 @@ class Picture:
             content = tables.as_csv(self.table())
         else:
             content = printed(self, suffix, title or "", font_size, footer)
-        target.write_bytes(content)
+        _files.write(target, content, replace=True)
         return target
 
     def __repr__(self) -> str:
