@@ -40,6 +40,15 @@ def progress(total: int, unit: str) -> Iterator[Callable[[int], None]]:
         bar.close()
 
 
+@contextmanager
+def without_bars() -> Iterator[None]:
+    token = WATCHER.set(WATCHER.get() or (lambda share: None))
+    try:
+        yield
+    finally:
+        WATCHER.reset(token)
+
+
 def pulse() -> None:
     """Let a cancel through in the middle of a long step, with no progress to report."""
     if watcher := WATCHER.get():

@@ -8,7 +8,7 @@ import re
 import textwrap
 from typing import Any, TypeVar
 
-from rlcore import _checks, _printing
+from rlcore import _checks, _printing, _progress
 from rlcore.bandits import Agent, SimpleAgent
 from rlcore.exercises import bandits, blackjack, contextual, control, guard, prediction, thompson
 from rlcore.exercises.exercise import Exercise, Wrong
@@ -70,7 +70,7 @@ def check(answer: Any, exercise: Exercise | None = None, *, strict: bool = False
 
 
 def _verdict(answer: Any, exercise: Exercise) -> tuple[bool, str]:
-    with _printing.caught() as printed, _printing.displays_printed():
+    with _printing.caught() as printed, _printing.displays_printed(), _progress.without_bars():
         try:
             with guard.limited(exercise.seconds):
                 right, verdict = True, f"correct; {exercise._judge(answer)}."

@@ -99,6 +99,9 @@ _SOFT_MISTAKES = {
     ),
     "ε is not divided among the actions": _soft_with(lambda e, n: e, lambda e, n: 1 - e),
     _EVERY_TIE: lambda q, e: e / len(q) + (1 - e) * (q == q.max()),
+    "an array made like a q of integers rounds each probability down": lambda q, e: (
+        soft_probabilities(q, e).astype(q.dtype)
+    ),
     _FROM_ZERO: lambda q, e: soft_probabilities(_from_zero(q), e),
 }
 

@@ -34,8 +34,10 @@ def number(rng: np.random.Generator) -> float:
 
 
 def action_values(rng: np.random.Generator, *shape: int) -> Floats:
-    """Now and then they are far below any number from which a search for the best might start."""
-    return numbers(rng, *shape) - 20_000 * (rng.random() < 0.1)
+    """Now and then they are far below any number from which a search for the best might start.
+    Whole numbers come as integers, as when they are typed."""
+    values = numbers(rng, *shape) - 20_000 * (rng.random() < 0.1)
+    return values.astype(int) if (values == values.round()).all() else values
 
 
 def plain(value: Any) -> Any:

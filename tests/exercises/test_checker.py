@@ -425,6 +425,19 @@ def test_a_print_gives_a_few_lines(cell):
     assert "correct" in said and "lines printed: 300" in said and len(said.splitlines()) < 12
 
 
+def test_the_checkers_own_progress_is_not_the_students_output(monkeypatch, capsys):
+    monkeypatch.delenv("RLCORE_NO_PROGRESS")
+    monkeypatch.setattr("rlcore._progress.PATIENCE", 0)
+    check(EXERCISES["Neighbours"].solution)
+    said = capsys.readouterr()
+    assert "correct" in said.out and "episode/s" not in said.out + said.err
+
+
+def test_integer_values_do_not_make_integer_probabilities(cell):
+    said = cell(edited("soft_probabilities", "np.full(len(q),", "np.full_like(q,"))
+    assert "not right yet" in said
+
+
 def test_an_interrupt_gets_through():
     def interrupted(x):
         raise KeyboardInterrupt

@@ -86,6 +86,8 @@ def test_elimination():
     assert_near(fair.regret[-1], blind.regret[-1].mean / 2, truth_sem=blind.regret[-1].sem / 2)
     assert_beats(ucb, fair)
     assert_beats(blind, slow)
+    quoted(1)("costs less than waiting too long")
+    assert_beats(hasty, slow)
     best = hasty.problem.q_star.argmax(axis=0)
     lost = [arm not in own.alive for arm, own in zip(best, hasty.agent.copies, strict=True)]
     assert_near(Estimate.of(lost), 0.4)

@@ -103,7 +103,7 @@ def test_the_testbed(seed):
 
 @over_seeds
 def test_pairing_cancels_the_luck_that_rivals_share(seed):
-    says("A race's last line says who leads", "the luck that they share cancels")
+    says("a line says who leads", "the luck that they share cancels")
     greedy, often, seldom = (play(EpsilonGreedy(e), seed) for e in (0, 0.1, 0.01))
     lead = compare(often, seldom)
     assert lead.sem < min(often.mean_reward.sem, seldom.mean_reward.sem)

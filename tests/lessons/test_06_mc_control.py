@@ -186,7 +186,9 @@ def cliff_values(learner, episodes, seed, runs):
 
 @over_seeds
 def test_off_policy_control_learns_the_edge_and_pays_for_it(seed):
-    says("Mostly the edge", "its greedy policy beats", "is worth less than the on-policy")
+    says(
+        "At ε = 0.5, mostly the edge", "its greedy policy beats", "is worth less than the on-policy"
+    )
     off, on = (cliff_values(kind(0.5), 2000, seed, 40) for kind in (mc.OffPolicy, mc.OnPolicy))
     assert_positive((off[0].round() == 0) - 0.5)
     assert_positive(off[0] - on[0])

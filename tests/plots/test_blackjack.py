@@ -146,3 +146,14 @@ def test_action_values_are_those_of_hard_hands_against_a_10():
         assert (heights(plain, f"Q(s, {name})") == 4 * BEST.q[states, action]).all()
         assert (heights(students, f"Q(s, {name})") == action).all()
     assert (plain.lines[0].get_ydata() == TRUTH.q[states, 0]).all()
+
+
+def test_a_table_of_first_guesses_is_scored_and_not_said_to_have_been_seen():
+    game = Blackjack()
+    truth = exact.evaluate(game, game.stick_on(20))
+    half = np.where([True, False], truth.q + 0.25, np.nan)
+    size = np.sqrt(np.mean(truth.q**2))
+    assert plots.action_values({"blank": np.zeros((200, 2)), "half": half}, truth).headline == [
+        f"blank: values for 400 of 400 pairs, root mean square error {size:.2}",
+        "half: values for 200 of 400 pairs, root mean square error 0.25",
+    ]

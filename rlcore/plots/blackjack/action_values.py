@@ -61,9 +61,11 @@ def action_values(estimates: results.Rivals, truth: Values) -> Picture:
         ]
         return pd.concat(tables, ignore_index=True)
 
-    headline = [
-        f"{label}: {np.count_nonzero(~np.isnan(q.mean))} of {q.mean.size} pairs seen"
-        for label, q in found.items()
-    ]
+    headline = []
+    for label, q in found.items():
+        # Not "pairs seen": a learner of one's own may keep its first guess where it saw nothing.
+        errors = (q.mean - truth.q)[~np.isnan(q.mean)]
+        score = f", root mean square error {np.sqrt(np.mean(errors**2)):.2g}" if errors.size else ""
+        headline.append(f"{label}: values for {errors.size} of {q.mean.size} pairs{score}")
     description = "Estimated and exact action values; ? is unknown."
     return Picture(draw, description, headline, len(found), numbers=numbers)

@@ -125,7 +125,7 @@ def _draw_curves(
     if optimal is not None:
         marks.exact_line(ax, ends, optimal, "optimal")
         drawn.append(optimal)
-    for score in {s.epsilon: s for s in reversed(field) if s.best_soft}.values():
+    for score in {s.epsilon: s for s in field if s.best_soft}.values():
         if score.best_soft:
             label = "best ε-soft" if len(field) == 1 else f"best {score.epsilon:.2g}-soft"
             colour = score.rival.style["color"]
