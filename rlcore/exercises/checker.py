@@ -42,7 +42,7 @@ def _untouched(answer: Any) -> bool:
         return False
     return all(
         step.opname in ("RESUME", "NOP", "RETURN_VALUE")
-        or (step.opname in ("LOAD_CONST", "RETURN_CONST") and step.argval is None)
+        or ("CONST" in step.opname and step.argval is None)  # whose name varies with Python
         for step in dis.get_instructions(function)
     )
 
