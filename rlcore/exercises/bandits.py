@@ -223,7 +223,10 @@ EXERCISES = [
         epsilon_greedy,
         "rng.random() < epsilon is true with probability ε. np.flatnonzero(Q == Q.max()) lists "
         "the greedy arms, and rng.choice picks one.",
-        lambda rng: (action_values(rng, whole(rng, 1, 12)), fraction(rng) * (rng.random() < 0.5)),
+        lambda rng: (
+            action_values(rng, whole(rng, 1, 12)).astype(float),  # as estimates are
+            fraction(rng) * (rng.random() < 0.5),
+        ),
         {
             "ties always go to the first arm": lambda Q, epsilon, rng: (
                 rng.integers(len(Q)) if rng.random() < epsilon else Q.argmax()
