@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -290,3 +291,11 @@ def test_start_values_names_the_bad_policy():
         exact.start_values(waiting(0), [[[0, 1]], [[1, 1]]])
     with pytest.raises(ValueError, match=r"shape \(\.\.\., 1, 2\)"):
         exact.start_values(waiting(0), [0, 1])
+
+
+def test_start_values_reads_a_table_by_its_labels():
+    walk = RandomWalk(5, 1)
+    table = pd.DataFrame({"right": 0.8, "left": 0.2}, index=list(walk.states))
+    value = exact.evaluate(walk, walk.leaning(0.8)).start_value
+    assert exact.start_values(walk, table) == pytest.approx(value)
+    assert exact.start_values(walk, [table, table]) == pytest.approx([value, value])

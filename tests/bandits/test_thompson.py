@@ -83,3 +83,9 @@ def test_a_beta_agent_refuses_other_rewards(reward):
 def test_bad_priors(prior):
     with pytest.raises((TypeError, ValueError), match="prior must"):
         simulate(BernoulliBandit(k=3), BetaThompson(prior))
+
+
+def test_a_beta_serves_as_a_prior_like_its_counts():
+    problem, sizes = BernoulliBandit(k=3), {"steps": 20, "runs": 10}
+    first, second = (simulate(problem, BetaThompson(p), **sizes) for p in (Beta(9, 1), (9, 1)))
+    assert first.run_rewards.tolist() == second.run_rewards.tolist()

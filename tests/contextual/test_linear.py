@@ -184,3 +184,21 @@ def test_the_work_of_a_study_a_trace_and_a_replay_is_counted_too():
     log = Log(frame.join(wide), arm="arm", reward="won", context=range(350))
     with pytest.raises(ValueError, match="rows × k × features² must be at most"):
         replay(log, LinUCB())
+
+
+@pytest.mark.parametrize(
+    ("agent", "name"), [(LinearSoftmax, "temperature"), (LinearGradient, "alpha")]
+)
+def test_a_temperature_or_a_step_size_of_0_is_refused(agent, name):
+    with pytest.raises(ValueError, match=f"{name} must"):
+        agent(**{name: 0})
+
+
+def test_too_many_weights_are_refused():
+    setting = Setting(k=10_000, runs=1000, rng=np.random.default_rng(0), features=6)
+    with pytest.raises(ValueError, match="runs × k × features must be at most"):
+        LinearGradient().start(setting)
+
+
+def test_the_default_width_is_1():
+    assert LinUCB().c == LinearThompson().c == 1

@@ -245,3 +245,10 @@ def test_replay_warns_of_a_log_that_is_not_uniform(spoil, flaw):
     frame = spoil(logged(LINES, EpsilonGreedy(1), 600))
     with pytest.warns(UserWarning, match=flaw):
         replay(Log(frame, arm="arm", reward="won", context=[0, 1]), UCB())
+
+
+def test_too_many_rows_of_too_many_features_are_refused(monkeypatch):
+    monkeypatch.setattr("rlcore.contextual.log.MAX_MEMORY", 10)
+    frame = pd.DataFrame({"arm": ["A", "B"] * 10, "won": 1, "town": list("wxyz") * 5})
+    with pytest.raises(ValueError, match="rows × features must be at most"):
+        Log(frame, arm="arm", reward="won", context=["town"])

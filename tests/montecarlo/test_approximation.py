@@ -88,3 +88,9 @@ def test_divergence_is_blamed_on_alpha():
 def test_bad_features(features):
     with pytest.raises(ValueError, match="features must"):
         mc.gradient(SMALL, SMALL.uniform_policy(), features, alpha=0.1, episodes=1)
+
+
+def test_a_new_net_says_0_everywhere_and_its_units_differ():
+    theta, states = NET.first_weights(np.random.default_rng(0)), np.arange(50)
+    assert not NET.values(theta, states).any()
+    assert np.linalg.matrix_rank(NET.gradients(theta, states)) == 1 + NET.hidden

@@ -4,7 +4,7 @@ import pytest
 from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
-from rlcore.montecarlo import players
+from rlcore.montecarlo import batches, players
 from rlcore.tasks import Blackjack, Grid, RandomWalk, RiskyGrid, TabularTask, Treatment, sampling
 from tests.support import assert_frequencies, assert_near, over_seeds, recorded
 from tests.test_exact import waiting
@@ -205,3 +205,19 @@ def test_improve():
 def test_bad_arguments(name, value):
     with pytest.raises(ValueError, match=f"{name} must be"):
         mc.on_policy(GAME, episodes=1, **{name: value})
+
+
+def test_off_policy_values_are_those_of_the_target_and_not_of_the_behaviour():
+    task = TabularTask({"s": {"poor": [(1, None, 0)], "rich": [(1, None, 1)]}}, start="s")
+    runs = mc.learn(task, mc.OffPolicy(0.5), episodes=100, runs=1)
+    assert runs.policy.tolist() == [[[0.25, 0.75]]]
+    assert (runs.target.tolist(), runs.v.tolist()) == ([[[0, 1]]], [[1]])
+
+
+def test_first_visits_are_the_same_when_found_by_sorting(monkeypatch):
+    def q():
+        return mc.learn(RandomWalk(5, 2), mc.OnPolicy(0.3), episodes=300, runs=2).q
+
+    by_table = q()
+    monkeypatch.setattr(batches, "MAX_SCRATCH", 0)
+    np.testing.assert_array_equal(q(), by_table)

@@ -182,3 +182,13 @@ def test_memory_does_not_grow_with_episodes():
 def test_bad_arguments(name, value):
     with pytest.raises(ValueError, match=f"{name}.* must be"):
         mc.predict(GAME, GAME.stick_on(20), **{"episodes": 1, name: value})
+
+
+def test_the_error_of_a_constant_step_comes_from_the_weights_of_the_returns():
+    coin = TabularTask({"s": {"go": [(0.5, None, -1), (0.5, None, 1)]}}, start="s")
+    returns = mc.sample(coin, [[1]], episodes=40).rewards
+    weights = 0.05 * 0.95 ** np.arange(40)[::-1]
+    estimate = mc.predict(coin, [[1]], episodes=40, alpha=0.05)
+    assert estimate.v[0] == pytest.approx(weights @ returns)
+    noise, bias = returns.std(ddof=1) * np.linalg.norm(weights), 0.95**40 * returns.mean()
+    assert estimate.sem[0] == pytest.approx(np.hypot(noise, bias))

@@ -397,3 +397,11 @@ def test_control_keeps_to_the_actions_that_a_state_has(learner):
     runs = mc.learn(task, learner, episodes=300, runs=20)
     assert (runs.greedy == [[1, 0, 0], [0, 0, 1]]).all()
     assert not runs.history.policy[..., ~task.allowed].any()
+
+
+@pytest.mark.parametrize("runs", [2, 3])
+def test_each_run_acts_by_its_own_policy(runs):
+    task = TabularTask({"s": {a: [(1, None, a)] for a in range(3)}}, start="s")
+    policies, counts = np.eye(3)[:runs, None], np.full(runs, 50)
+    episodes = task.play_runs(policies, counts, np.random.default_rng(0), 10, None, False)
+    assert episodes.actions.tolist() == np.arange(runs).repeat(50).tolist()

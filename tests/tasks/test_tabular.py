@@ -171,3 +171,20 @@ def test_a_dataframe_is_read_by_its_labels():
     ]:
         with pytest.raises(ValueError, match=message):
             exact.evaluate(task, frame)
+
+
+@pytest.mark.parametrize("task", [RandomWalk(9, 4), RiskyGrid(), Treatment()], ids=str)
+def test_the_chances_of_each_choice_sum_to_1(task):
+    totals = np.bincount(task.model.pair, task.model.probability)
+    assert totals == pytest.approx(np.append(task.allowed, 1))
+
+
+def test_a_reward_on_the_way_counts_when_the_last_one_is_0():
+    task = TabularTask({"a": {"go": [(1, "b", 3)]}, "b": {"go": [(1, None, 0)]}}, start="a")
+    assert mc.sample(task, [[1], [1]], episodes=2).table()["return"].tolist() == [3, 0, 3, 0]
+
+
+def test_a_first_step_that_is_no_pair_is_named():
+    walk = RandomWalk(5, 1)
+    with pytest.raises(TypeError, match="first must be a pair"):
+        walk.episode(walk.uniform_policy(), 0, first=3)
