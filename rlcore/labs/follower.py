@@ -26,7 +26,7 @@ MODES = ("ahead", "on-demand", "plain")
 LOOK = 0.05  # seconds between looks at a job
 REST = 0.4  # seconds without a move, after which the hand is at rest, and a wait is long
 PAUSE = 0.08  # seconds for which a ready picture has the processor to itself
-AHEAD_SECONDS, AHEAD_POSITIONS, AHEAD_BYTES = 10.0, 30, 0.8 * kept.BUDGET  # after each move
+AHEAD_SECONDS, AHEAD_POSITIONS, AHEAD_BYTES = 20.0, 30, 0.8 * kept.BUDGET  # after each move
 SUSPECT = 3.0  # seconds with no progress, after which a job may be in an endless loop
 ENDLESS = 30.0  # and after which we stop it; or ten times the lab's opening, if that is longer
 GREEDY = 500_000_000  # bytes; or if it takes so much memory with no progress
@@ -214,9 +214,13 @@ class Follower:
             self._hand = _InHand(position, job, chosen=position is self.wanted)
             return self._hand
 
+    def _in_time(self) -> bool:
+        return self._preparing or time.monotonic() - self._moved_at < AHEAD_SECONDS
+
     def _may_work_ahead(self) -> bool:
-        in_time = time.monotonic() - self._moved_at < AHEAD_SECONDS
-        return self._preparing or (in_time and kept.SHELF.intake - self._intake < AHEAD_BYTES)
+        """Whether to begin another frame. One that is under way has taken its memory already."""
+        has_room = self._preparing or kept.SHELF.intake - self._intake < AHEAD_BYTES
+        return has_room and self._in_time()
 
     def _is_wanted(self, hand: _InHand) -> bool:
         return self.wanted is not None and self.wanted.key == hand.position.key
@@ -230,7 +234,7 @@ class Follower:
         greedy = job.silence > LOOK and job.growth() > GREEDY
         if not hand.chosen:
             patience = self._endless if self._preparing else SUSPECT
-            job.cancelled |= greedy or job.silence > patience or not self._may_work_ahead()
+            job.cancelled |= greedy or job.silence > patience or not self._in_time()
         elif not self._is_wanted(hand):
             job.cancelled |= greedy or now - self._moved_at > REST
         elif greedy:

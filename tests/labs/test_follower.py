@@ -177,6 +177,24 @@ class TestWorkingAhead:
         assert calls == [0, 1, 2, 3, 4]
         assert kept.SHELF.size <= kept.BUDGET
 
+    def test_a_picture_that_is_under_way_is_not_lost_to_that_bound(self):
+        gate = Gate()
+
+        @lab(x=(0, 20))
+        def live(x=0):
+            # As when a function builds a large task anew, and its library calls are kept.
+            kept.SHELF.put((None, x), np.zeros(int(0.45 * kept.BUDGET), np.uint8))
+            if x == 2:
+                gate()
+            return words(x)
+
+        move(live, x=1)
+        until(gate.entered.is_set)
+        time.sleep(5 * follower.LOOK)
+        gate.opened.set()
+        rest(live)
+        assert live._follower.studio.ready(live._position({"x": 2}))
+
     def test_nothing_shows_from_a_position_that_nobody_chose(self, monkeypatch, capsys):
         monkeypatch.setattr(follower, "SUSPECT", 1)
         live, calls = counting({2: lambda: 1 / 0, 3: lambda: print("unasked"), 4: spin})
