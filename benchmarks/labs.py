@@ -8,6 +8,7 @@ from statistics import median
 
 import psutil
 
+from rlcore.labs.follower import AHEAD_SECONDS
 from tests.browser.driver import Notebook, browser_page, jupyterlab
 from tests.support import LESSONS, ROOT, lab_names
 
@@ -53,7 +54,9 @@ def lesson_open(path, source=ROOT):
 
 
 def press(lab, forwards=True):
-    """Milliseconds from one step of the lab's first control to its picture."""
+    """Milliseconds from one step of the lab's first control to its picture. None if only the words
+    change, as they do once policy iteration has converged."""
+    words = lab.root.get_by_text("Shown at").all_inner_texts()
     lab.root.evaluate(STOPWATCH)
     if lab.handles.count():
         lab.handles.first.press("ArrowRight" if forwards else "ArrowLeft")
@@ -61,7 +64,10 @@ def press(lab, forwards=True):
         lab.boxes.first.press("ArrowUp" if forwards else "ArrowDown")
     else:
         lab.root.locator("button.mod-primary").first.click()
-    return lab.page.evaluate("window.lap")
+    lap = lab.page.evaluate("window.lap")
+    if lap is None and words == lab.root.get_by_text("Shown at").all_inner_texts():
+        raise TimeoutError("the lab did not follow a key press")
+    return lap
 
 
 def room(lab, forwards):
@@ -100,7 +106,7 @@ def key_presses(notebook, name):
         forwards ^= room(lab, forwards) == 0
         warm.append(press(lab, forwards))
     notebook.evaluate("0", "probe.back_to_the_opening()")
-    return median(cold), median(work), median(warm)
+    return median(cold), median(work), median(lap for lap in warm if lap is not None)
 
 
 def drag(lab):
@@ -130,7 +136,7 @@ def drags(notebook):
         notebook.evaluate("0", "probe.back_to_the_opening()")
         lab.page.wait_for_timeout(300)
         press(lab, forwards=False)
-        lab.page.wait_for_timeout(10_000)  # as long as it works ahead
+        lab.page.wait_for_timeout(1000 * AHEAD_SECONDS)
         press(lab)
         counts.append([*row, drag(lab)])
     return [median(column) for column in zip(*counts, strict=True)]
