@@ -63,7 +63,7 @@ def press(lab, forwards=True):
     elif lab.boxes.count():
         lab.boxes.first.press("ArrowUp" if forwards else "ArrowDown")
     else:
-        lab.root.locator("button.mod-primary").first.click()
+        lab.root.locator("button.mod-primary, input[type=checkbox]").first.click()
     lap = lab.page.evaluate("window.lap")
     if lap is None and words == lab.root.get_by_text("Shown at").all_inner_texts():
         raise TimeoutError("the lab did not follow a key press")
