@@ -247,8 +247,11 @@ def test_replay_warns_of_a_log_that_is_not_uniform(spoil, flaw):
         replay(Log(frame, arm="arm", reward="won", context=[0, 1]), UCB())
 
 
-def test_too_many_rows_of_too_many_features_are_refused(monkeypatch):
+# The towns' 4 × 20 are refused on their own, before any of their columns is built.
+@pytest.mark.parametrize(("context", "size"), [(["x", "y", "z"], 60), (["x", "town"], 80)])
+def test_too_many_rows_of_too_many_features_are_refused(monkeypatch, context, size):
     monkeypatch.setattr("rlcore.contextual.log.MAX_MEMORY", 10)
     frame = pd.DataFrame({"arm": ["A", "B"] * 10, "won": 1, "town": list("wxyz") * 5})
-    with pytest.raises(ValueError, match="rows × features must be at most"):
-        Log(frame, arm="arm", reward="won", context=["town"])
+    frame = frame.assign(x=0.1, y=0.2, z=0.3)
+    with pytest.raises(ValueError, match=f"rows × features must be at most 40, not {size}"):
+        Log(frame, arm="arm", reward="won", context=context)
