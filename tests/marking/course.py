@@ -1,10 +1,12 @@
 """A copy of the course folder, worked by nbgrader's own commands."""
 
 import csv
+import os
 import runpy
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 
@@ -12,6 +14,8 @@ from tests.support import ROOT
 
 COURSE = ROOT / "instructors" / "assignments"
 ASSIGNMENTS = {"drift": ("worlds", "Tracker"), "racetrack": ("tracks", "Driver")}
+# nbgrader looks for the command alembic, so it needs the PATH of an active environment.
+ACTIVE_PATH = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 
 
 def source(name):
@@ -54,6 +58,7 @@ class Course:
         done = subprocess.run(
             [sys.executable, "-m", "nbgrader", *arguments],
             cwd=self.folder,
+            env=os.environ | {"PATH": ACTIVE_PATH},
             capture_output=True,
             encoding="utf-8",
             errors="replace",
