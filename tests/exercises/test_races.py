@@ -34,7 +34,9 @@ BUILT = [Elimination, NormalThompson, LinearPolicy, Neighbours, ActionValues, My
 
 def race_with(number, answer=None):
     """The lesson's lab, with this class in place of the blank one."""
-    name, namespace = BUILT[number - 1].__name__, definitions(number) | {"game": Blackjack()}
+    walk = RandomWalk(states=1000, stride=100)
+    earlier_cells = {"game": Blackjack(), "walk": walk, "fair": walk.uniform_policy()}
+    name, namespace = BUILT[number - 1].__name__, definitions(number) | earlier_cells
     (source,) = [c.source for c in lesson(number).cells if f"entered({name}(" in c.source]
     namespace[name] = answer or namespace[name]
     exec(source, namespace)
