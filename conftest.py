@@ -5,11 +5,12 @@ import os
 import queue
 from pathlib import Path
 
+import matplotlib
 import pytest
 from hypothesis import settings
 from nbval.plugin import IPyNbFile
 
-from tests.support import HOMEWORK, LESSONS, ROOT, lab_names
+from tests.support import HOMEWORK, LESSONS, ROOT, SHIPPED, lab_names
 
 BROWSER = ROOT / "tests" / "browser"
 
@@ -19,6 +20,7 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.getenv("P
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{library}_NUM_THREADS"] = "1"  # Each core has a worker of its own.
 
+matplotlib.use("agg")  # On a desktop, pyplot would choose a backend with windows.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -87,8 +89,8 @@ def pytest_xdist_auto_num_workers(config):
 
 
 def pytest_ignore_collect(collection_path):
-    """Checkpoints, copies, assignments and the released notebooks are not for nbval."""
-    if collection_path.suffix == ".ipynb" and collection_path not in LESSONS + HOMEWORK:
+    """Checkpoints, copies and assignments are not for nbval."""
+    if collection_path.suffix == ".ipynb" and collection_path not in SHIPPED + HOMEWORK:
         return True
     return None
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import release, yardsticks
+from benchmarks import yardsticks
 from rlcore import montecarlo as mc
 from rlcore.bandits import (
     UCB,
@@ -15,11 +15,23 @@ from rlcore.bandits import (
     BetaThompson,
     EpsilonGreedy,
     GaussianBandit,
+    GaussianThompson,
     GradientBandit,
+    InCohorts,
+    Softmax,
     parameter_study,
     simulate,
 )
-from rlcore.contextual import LinearBandit, LinearThompson, LinUCB
+from rlcore.contextual import (
+    ColourBandit,
+    LinearBandit,
+    LinearEpsilonGreedy,
+    LinearGradient,
+    LinearSoftmax,
+    LinearThompson,
+    LinUCB,
+    PerContext,
+)
 from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid
 from tests.support import definitions
 
@@ -45,22 +57,11 @@ def scaling(what, call, **size):
     """One large call against ten small ones: timings of equal length meet equal noise."""
     ((name, small),) = size.items()
     ten, large = seconds(
-        lambda: [call(**size) and None for _ in range(10)], partial(call, **{name: 10 * small})
+        lambda: [call(**size) and None for _ in range(10)],
+        partial(call, **{name: 10 * small}),
+        repeats=3,
     )
     report(f"{what}: time for 10× the {name}", f"{large:.2f} s", 10 * large / ten, at_most=12)
-
-
-def against_release(what, setup, statement, at_least):
-    ours, theirs = release.seconds(setup, statement)
-    report(f"{what}: speed over the release", f"{ours:.2f} s", theirs / ours, at_least=at_least)
-
-
-def simulator():
-    setup = "from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate"
-    against_release("the testbed", setup, "simulate(GaussianBandit(), EpsilonGreedy(0.1))", 1.15)
-    drifting = "GaussianBandit(spread=0, drift=0.01), EpsilonGreedy(0.1, alpha=0.1)"
-    statement = f"simulate({drifting}, steps=10_000, runs=150)"
-    against_release("150 drifting runs of 10,000 steps", setup, statement, 1.4)
 
 
 def thompson():
@@ -99,8 +100,22 @@ def bandits():
         )
         report(f"{name}: speed over the lesson's loop", f"{ours:.2f} s", 2000 * one_run / ours)
     play = partial(simulate, GaussianBandit(), EpsilonGreedy(0.1))
-    scaling("ε-greedy", play, runs=2000)
     scaling("ε-greedy", play, steps=1000)
+
+
+def more_runs():
+    """Every agent at ten times a lab's runs. A linear lab has 200 runs, and the others 2000."""
+    normal, coins, linear = GaussianBandit(), BernoulliBandit(k=10), LinearBandit(k=5, features=3)
+    for problem, runs, agents in [
+        (normal, 2000, [EpsilonGreedy(), UCB(), GradientBandit(), Softmax(), GaussianThompson()]),
+        (coins, 2000, [BetaThompson(), InCohorts(BetaThompson(), 100)]),
+        (ColourBandit(), 1000, [PerContext(EpsilonGreedy())]),
+        (linear, 200, [LinUCB(), LinearThompson(), LinearEpsilonGreedy(), LinearSoftmax()]),
+        (linear, 200, [LinearGradient()]),
+    ]:
+        for agent in agents:
+            call = partial(simulate, problem, agent, steps=200)
+            scaling(f"`{type(agent).__name__}`", call, runs=runs)
 
 
 def peak_megabytes(work):
@@ -136,9 +151,6 @@ def blackjack(name, learn):
     )
     ratio = (stepped / 20_000) / (ours / 500_000)
     report(f"{name}: speed over Gymnasium, per hand", f"{ours:.2f} s", ratio, at_least=120)
-    setup = "from rlcore import montecarlo as mc, tasks; game = tasks.Blackjack()"
-    statement = f"mc.{learn.__name__}(game, game.stick_on(20), episodes=500_000)"
-    against_release(name, setup, statement, 1)
     episode_scaling(name, call, 500_000)
 
 
@@ -182,7 +194,7 @@ def study():
 
 
 PARTS = {
-    1: [bandits, simulator, study],
+    1: [bandits, more_runs, study],
     2: [thompson],
     3: [contextual],
     4: [approximation],

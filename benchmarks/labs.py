@@ -1,155 +1,143 @@
-"""Every lab in JupyterLab and Chromium: key presses and drags, against an idle slider."""
+"""The labs in JupyterLab and Chromium. Times are taken inside the page."""
 
 import shutil
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from pathlib import Path
 from statistics import median
 
 import psutil
 
-from rlcore.labs.follower import AHEAD_SECONDS
-from tests.browser.driver import Notebook, browser_page, jupyterlab
+from tests.browser.driver import Notebook, browser_page, jupyterlab, write_notebook
 from tests.support import LESSONS, ROOT, lab_names
 
-# The floor: a slider with the 21 stops of `exploration`, which swaps two ready-made pictures.
+LONGEST = 60  # seconds that a lab gets to prepare its first slider
+# The floor: a slider with 60 stops, as our longest have, which swaps two ready-made pictures.
 FLOOR = """
 import ipywidgets, rlcore.labs.notebook
+from benchmarks import probe
 def floor(): pass
 pictures = [lab.image.value for lab in rlcore.labs.notebook.open_labs()[-2:]]
-slider, image = ipywidgets.IntSlider(2, max=20), ipywidgets.Image(value=pictures[0])
+slider, image = ipywidgets.IntSlider(2, max=59), ipywidgets.Image(value=pictures[0])
 turns = iter(range(1, 10**6))
 slider.observe(lambda _: setattr(image, "value", pictures[next(turns) % 2]), "value")
 ipywidgets.VBox([slider, image]).add_class("rlcore-lab")
 """
-# Timed inside the page: from the event to the loaded picture.
-STOPWATCH = """lab => { window.lap = new Promise(resolve => {
+PLAYING = """
+from benchmarks import probe
+from rlcore import plots
+from rlcore.bandits import UCB, GaussianBandit, trace
+from rlcore.labs import Slider, lab
+
+@lab(t=Slider(1, 250, play=True))
+def playing(t=1):
+    return plots.bounds(trace(GaussianBandit(), UCB(), steps=t))
+"""
+# From a key or a click to the loaded picture. It gives null if the picture stays the same.
+STOPWATCH = """(lab, patience) => { window.lap = new Promise(resolve => {
     let start;
     const once = {capture: true, once: true};
     for (const name of ['keydown', 'click'])
         lab.addEventListener(name, () => { start ??= performance.now() }, once);
     lab.addEventListener('load', () => resolve(performance.now() - start), once);
-    setTimeout(() => resolve(null), 30000);
+    setTimeout(() => resolve(null), patience);
 })}"""
-COUNTER = """lab => {
-    window.loads = 0;
-    lab.counter ??= lab.addEventListener('load', () => window.loads++, true) ?? true;
+COUNTER = "lab => { window.loads = 0; lab.querySelector('img').onload = () => window.loads++ }"
+SMALL_CELL = """async () => {
+    const {kernel} = window.jupyterapp.shell.currentWidget.sessionContext.session;
+    const start = performance.now();
+    await kernel.requestExecute({code: '1 + 1', store_history: false}).done;
+    return performance.now() - start;
 }"""
 
 
 @contextmanager
-def lesson_open(path, source=ROOT):
-    """A lesson after Run All, with the package in `source`."""
+def after_run_all(path, source=ROOT, setup="", **environment):
+    """A notebook after Run All, with the package in the folder `source`."""
     with (
         tempfile.TemporaryDirectory() as folder,
         browser_page() as page,
-        jupyterlab(folder, PYTHONPATH=str(source)) as server,
+        jupyterlab(folder, PYTHONPATH=str(source), **environment) as server,
     ):
         shutil.copy(path, folder)
+        opened = time.perf_counter()
         notebook = Notebook(page, server.url(path.name))
-        notebook.server, start = server, time.perf_counter()
+        start = time.perf_counter()
         notebook.run_all()
+        notebook.opening_seconds = start - opened
         notebook.run_all_seconds = time.perf_counter() - start
+        notebook.evaluate("0", after=setup)
         yield notebook
 
 
-def press(lab, forwards=True):
-    """Milliseconds from one step of the lab's first control to its picture. None if only the words
-    change, as they do once policy iteration has converged."""
-    words = lab.root.get_by_text("Shown at").all_inner_texts()
-    lab.root.evaluate(STOPWATCH)
+def lessons_of(options):
+    """Each chosen lesson's path, with the names of its chosen labs."""
+    for number in options.lessons:
+        path = options.source / "notebooks" / LESSONS[number - 1].name
+        if names := [name for name in lab_names(path) if name in options.only or not options.only]:
+            yield path, list(dict.fromkeys(names))
+
+
+def timed(lab, action, patience=2000):
+    lab.root.evaluate(STOPWATCH, patience)
+    action()
+    return lab.page.evaluate("window.lap")
+
+
+def typical(lab, actions):
+    """The median time. Each action waits until the worker has gone back to preparing."""
+    laps = []
+    for action in actions:
+        lab.page.wait_for_timeout(500)
+        laps += filter(None, [timed(lab, action)])
+    return median(laps) if laps else None
+
+
+def steps_of(lab):
+    """A function that moves the lab's first control by a step, and how many new steps there are."""
     if lab.handles.count():
-        lab.handles.first.press("ArrowRight" if forwards else "ArrowLeft")
-    elif lab.boxes.count():
-        lab.boxes.first.press("ArrowUp" if forwards else "ArrowDown")
-    else:
-        lab.root.locator("button.mod-primary, input[type=checkbox]").first.click()
-    lap = lab.page.evaluate("window.lap")
-    if lap is None and words == lab.root.get_by_text("Shown at").all_inner_texts():
-        raise TimeoutError("the lab did not follow a key press")
-    return lap
-
-
-def room(lab, forwards):
-    """How many stops lie that way."""
-    if not lab.handles.count():
-        return 4
-    now, most = (float(lab.handles.first.get_attribute(f"aria-value{n}")) for n in ("now", "max"))
-    return round(most - now if forwards else now)
-
-
-def floor_of(notebook):
-    lab, laps = notebook.lab("floor"), []
-    for turn in range(6):
-        lab.page.wait_for_timeout(250)
-        laps.append(press(lab, turn % 2 == 0))
-    return median(laps)
-
-
-def key_presses(notebook, name):
-    """Milliseconds: with nothing ready, of the work alone, and after the hand has rested."""
-    lab, cold, work = notebook.lab(name), [], []
-    forwards = room(lab, True) >= room(lab, False)
-    notebook.evaluate("0", f"probe = Probe({name!r})")
-    for _ in range(3):
-        notebook.evaluate("0", "probe.back_to_the_opening()")
-        lab.page.wait_for_timeout(300)
-        cold.append(press(lab, forwards))
-        work.append(float(notebook.evaluate("spent", "spent = probe.milliseconds_of_work()")))
-    # The first press is the touch. A rest is a second, or in a slow lab, twice its wait.
-    notebook.evaluate("0", "probe.back_to_the_opening()")
-    lab.page.wait_for_timeout(300)
-    press(lab, forwards)
-    warm = []
-    for _ in range(3):
-        lab.page.wait_for_timeout(max(1000, 2 * median(cold)))
-        forwards ^= room(lab, forwards) == 0
-        warm.append(press(lab, forwards))
-    notebook.evaluate("0", "probe.back_to_the_opening()")
-    return median(cold), median(work), median(lap for lap in warm if lap is not None)
+        handle = lab.handles.first
+        now, most = (round(float(handle.get_attribute(f"aria-value{n}"))) for n in ("now", "max"))
+        key, room = ("ArrowRight", most - now) if most - now >= now else ("ArrowLeft", now)
+        return lambda: handle.press(key), room
+    if lab.boxes.count():
+        return lambda: lab.boxes.first.press("ArrowUp"), 4
+    if (buttons := lab.root.locator("button.mod-primary")).count():
+        return buttons.first.click, 4
+    return lab.root.locator("input[type=checkbox]").first.click, 1
 
 
 def drag(lab):
     """The pictures that load while the mouse crosses the first slider in two seconds."""
     mouse, track = lab.page.mouse, lab.root.locator(".noUi-base").first.bounding_box()
     handle = lab.handles.first.bounding_box()
-    x, y = handle["x"] + handle["width"] / 2, handle["y"] + handle["height"] / 2
-    lab.root.evaluate(COUNTER)
-    mouse.move(x, y)
+    y = handle["y"] + handle["height"] / 2
+    mouse.move(handle["x"] + handle["width"] / 2, y)
     mouse.down()
+    mouse.move(track["x"], y)
+    lab.page.wait_for_timeout(250)
+    lab.root.evaluate(COUNTER)
     start = time.perf_counter()
     while (share := (time.perf_counter() - start) / 2) < 1:
-        mouse.move(x + share * (track["x"] + track["width"] - x), y)
+        mouse.move(track["x"] + share * track["width"], y)
         time.sleep(0.01)
-    loads = lab.page.evaluate("window.loads")
+    mouse.move(track["x"] + track["width"], y)
+    lab.page.wait_for_timeout(150)
     mouse.up()
-    return loads
-
-
-def drags(notebook):
-    """The median counts of three rounds: the floor, with nothing ready, and when ready."""
-    counts = []
-    notebook.evaluate("0", "probe = Probe('exploration')")
-    for _ in range(3):
-        notebook.evaluate("0", "slider.value = 2; probe.back_to_the_opening()")
-        row = [drag(notebook.lab("floor")), drag(lab := notebook.lab("exploration"))]
-        notebook.evaluate("0", "probe.back_to_the_opening()")
-        lab.page.wait_for_timeout(300)
-        press(lab, forwards=False)
-        lab.page.wait_for_timeout(1000 * AHEAD_SECONDS)
-        press(lab)
-        counts.append([*row, drag(lab)])
-    return [median(column) for column in zip(*counts, strict=True)]
+    return lab.page.evaluate("window.loads")
 
 
 @contextmanager
 def on_one_cpu():
-    """The browser, the server and the kernel together."""
+    """The browser, the server and the kernel together. This needs Linux."""
 
     def allow(cpus):
         for process in psutil.Process().children(recursive=True):
             for thread in process.threads():
-                psutil.Process(thread.id).cpu_affinity(cpus)
+                with suppress(psutil.NoSuchProcess):
+                    psutil.Process(thread.id).cpu_affinity(cpus)
 
     cpus = psutil.Process().cpu_affinity()
     allow(cpus[:1])
@@ -157,36 +145,117 @@ def on_one_cpu():
     allow(cpus)
 
 
+def seconds_until_ready(notebook, call):
+    """Silent requests are not cells, so they leave the worker alone."""
+    start = time.perf_counter()
+    while time.perf_counter() - start < LONGEST:
+        if float(notebook.evaluate(f"probe.share_ready({call})", silent=True)) == 1:
+            break
+        time.sleep(0.25)
+    return time.perf_counter() - start
+
+
+def floor_of(notebook):
+    lab, laps = notebook.lab("floor"), []
+    lab.page.wait_for_timeout(500)
+    notebook.evaluate("0", after="probe.WORKER.attention.lab = None")  # The worker rests.
+    for key in ["ArrowRight", "ArrowLeft"] * 4:
+        lab.page.wait_for_timeout(200)
+        laps.append(timed(lab, partial(lab.handles.first.press, key)))
+    return median(laps), drag(lab) / 59
+
+
+def measure(notebook, name):
+    """A lab is timed from the end of a cell, when nothing is ready. The worker is still busy with
+    other controls when the reader starts, as it would be in a lesson."""
+    lab, row = notebook.lab(name), {}
+    lab.page.mouse.move(0, 0)
+    lab.page.wait_for_timeout(800)
+    row["cell"] = lab.page.evaluate(SMALL_CELL)
+    row["ready"] = seconds_until_ready(notebook, repr(name))
+    step, room = steps_of(lab)
+    row["click"] = typical(lab, [step] * min(3, room))
+    if lab.handles.count():
+        changes = int(notebook.evaluate(f"probe.changes({name!r})", silent=True))
+        lab.page.wait_for_timeout(600)
+        row["drag"] = min(1, drag(lab) / changes)
+        with on_one_cpu():
+            row["one"] = min(1, drag(lab) / changes)
+    if (presets := lab.root.locator("button.mod-info")).count():
+        seconds_until_ready(notebook, f"{name!r}, presets=True")
+        row["preset"] = typical(lab, [button.click for button in presets.all()])
+    return row
+
+
 def missed(met):
     return "" if met else " MISSED"
 
 
-def main(lessons, only=()):
-    print("| Lab | Floor, ms | Ready, ms | Over the floor (≤ 2×) | Nothing ready | Allowed, ms |")
-    print("|---|---|---|---|---|---|")
-    notes = []
-    for path in (LESSONS[number - 1] for number in lessons):
-        with lesson_open(path) as notebook:
+def cell(value, form, met=lambda value: True):
+    return "" if value is None else f"{value:{form}}{missed(met(value))}"
+
+
+def prepared(options):
+    """A lab follows after 20 s if its first slider is ready by then, and the drag shows 85%."""
+    print(
+        "| Lab | First slider ready, s | Drag (≥ 85%) | Drag on one CPU | Click, × floor (≤ 2) "
+        "| Preset, × floor (≤ 2) | Small cell, ms (≤ 300) |\n|---|---|---|---|---|---|---|"
+    )
+    rows, notes = [], []
+    for path, names in lessons_of(options):
+        with after_run_all(path, setup=options.setup) as notebook:
             notebook.append_and_run(FLOOR)
-            notebook.evaluate("0", "from benchmarks.probe import Probe")
-            for name in (name for name in lab_names(path) if name in only or not only):
-                floor = floor_of(notebook)
-                cold, work, warm = key_presses(notebook, name)
-                allowed = floor + 1.3 * work
-                ready = f"{warm:.0f} | {warm / floor:.2f}×{missed(warm <= 2 * floor)}"
-                unready = f"{cold:.0f} | {allowed:.0f}{missed(cold <= allowed)}"
-                print(
-                    f"| {path.name[:2]} `{name}` | {floor:.0f} | {ready} | {unready} |", flush=True
-                )
-            if path == LESSONS[0] and (not only or "exploration" in only):
-                floor, cold, warm = drags(notebook)
-                notes.append(f"| two | {floor} | {cold}{missed(cold >= floor / 4)} | {warm}")
-                notes[-1] += f"{missed(warm >= 0.9 * floor)} |"
-                if psutil.LINUX:
-                    with on_one_cpu():
-                        floor, cold, warm = drags(notebook)
-                    notes.append(f"| one | {floor} | {cold}{missed(cold > 1)} | {warm} |")
-    if notes:
-        print("\n| CPUs | Pictures in a drag: floor | Nothing ready (≥ 25%) | Ready (≥ 90%) |")
-        print("|---|---|---|---|", *notes, sep="\n")
-    print()
+            floor, floor_drag = floor_of(notebook)
+            notes.append(
+                f"{path.stem}: Run All {notebook.run_all_seconds:.1f} s; the floor takes "
+                f"{floor:.0f} ms, and shows {floor_drag:.0%} of a drag over 60 stops."
+            )
+            for name in names:
+                with on_one_cpu() if options.one_cpu else nullcontext():
+                    rows.append(row := measure(notebook, name))
+                ratios = [row.get(key) and row[key] / floor for key in ("click", "preset")]
+                cells = [
+                    cell(row["ready"], ".1f"),
+                    *(cell(row.get(key), ".0%", lambda x: x >= 0.85) for key in ("drag", "one")),
+                    *(cell(ratio, ".2f", lambda x: x <= 2) for ratio in ratios),
+                    cell(row["cell"], ".0f", lambda x: x <= 300),
+                ]
+                print(f"| {path.name[:2]} `{name}` | {' | '.join(cells)} |", flush=True)
+    sliders = [row for row in rows if "drag" in row]
+    for seconds, key, words in [(20, "drag", ""), (60, "drag", ""), (60, "one", " on one CPU")]:
+        count = sum(row["ready"] < seconds and row[key] >= 0.85 for row in sliders)
+        notes.append(f"After {seconds} s{words}, {count} of {len(sliders)} labs follow the drag.")
+    print("", *notes, "", sep="\n")
+
+
+def unprepared(options):
+    """Moves with nothing ready. The first after a cell also runs the fixed rivals again. This uses
+    only the page, so it can time any checkout."""
+    print("| Lab | First move, ms | Later moves, ms |\n|---|---|---|")
+    notes = []
+    for path, names in lessons_of(options):
+        with after_run_all(
+            path, options.source, options.setup, RLCORE_LABS="on-demand"
+        ) as notebook:
+            notes.append(f"{path.stem}: Run All {notebook.run_all_seconds:.1f} s.")
+            for name in names:
+                lab = notebook.lab(name)
+                step, room = steps_of(lab)
+                first, *later = (timed(lab, step, 8000) for _ in range(min(3, room)))
+                later = median(laps) if (laps := list(filter(None, later))) else None
+                cells = cell(first, ".0f"), cell(later, ".0f")
+                print(f"| {path.name[:2]} `{name}` | {' | '.join(cells)} |", flush=True)
+    print("", *notes, "", sep="\n")
+
+
+def play(options):
+    with tempfile.TemporaryDirectory() as folder:
+        write_notebook(path := Path(folder, "playing.ipynb"), PLAYING)
+        with after_run_all(path, setup=options.setup) as notebook:
+            lab = notebook.lab("playing")
+            seconds_until_ready(notebook, "'playing'")
+            lab.press("play")
+            lab.root.evaluate(COUNTER)
+            lab.page.wait_for_timeout(5000)
+            rate = lab.page.evaluate("window.loads") / 5
+    print(f"Play, in pictures a second (≥ 10): {cell(rate, '.1f', lambda x: x >= 10)}\n")

@@ -27,7 +27,7 @@ def times(_lessons):
             began = time.perf_counter()
             course.nbgrader("autograde", name, "--student", student)
             seconds = time.perf_counter() - began
-            minutes, mark = CLASS * seconds / 60, course.marks()[name, student]
+            minutes, mark = CLASS * seconds / 60, course.marks()[name, student]["code_score"]
             projected = f"{minutes:.0f}{missed(minutes <= 60)}" if student == "model" else ""
             print(f"| {name}, {student} | {mark} | {seconds:.1f} | {projected} |", flush=True)
     print()

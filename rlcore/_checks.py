@@ -36,6 +36,11 @@ def number(
     )
 
 
+def step_size(alpha: Any) -> float | None:
+    """A constant step size, or None for sample averages."""
+    return None if alpha is None else number("alpha", alpha, above=0, high=1)
+
+
 def count(name: str, value: Any, high: int, low: int = 1) -> int:
     """A whole number from low to high. 5e5 is one."""
     value = plain(value)
@@ -89,10 +94,8 @@ def one_of(name: str, value: T, options: Collection[T]) -> T:
 
 def instance(name: str, value: Any, kinds: type | tuple[type, ...], allowed: str) -> None:
     if isinstance(value, type):
-        raise TypeError(
-            f"{name} must be {allowed}, not the class {value.__name__} itself"
-            + (f": write {value.__name__}(), with brackets" if issubclass(value, kinds) else "")
-        )
+        advice = f": write {value.__name__}(), with brackets" if issubclass(value, kinds) else ""
+        raise TypeError(f"{name} must be {allowed}, not the class {value.__name__} itself{advice}")
     if not isinstance(value, kinds):
         raise TypeError(f"{name} must be {allowed}, not {brief(value)}")
 

@@ -1,5 +1,7 @@
-"""Every file that we write appears whole or not at all."""
+"""Writing a file so that it appears whole or not at all."""
 
+import contextlib
+import errno
 import os
 import secrets
 import shutil
@@ -7,23 +9,33 @@ from pathlib import Path
 
 
 def write(path: Path, content: bytes, *, replace: bool) -> None:
-    """Unless told to `replace` it, raise FileExistsError for a file that is there."""
+    """Write a temporary file, and rename it to `path`.
+
+    If `path` exists and `replace` is false, raise FileExistsError.
+    """
     if replace:
-        path = path.resolve()  # A link stays a link.
-    elif os.path.lexists(path):
-        raise FileExistsError(path)
-    draft = path.with_name(f".rlcore-{secrets.token_hex(4)}")
+        path = path.resolve()  # Replace the target of a symbolic link, not the link.
+    else:
+        _require_absent(path)
+    temporary = path.with_name(f".rlcore-{secrets.token_hex(4)}")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())  # A network drive may say only now that it is full.
+            os.fsync(file.fileno())  # A network drive may report only now that it is full.
         if not replace:
-            path.touch(exist_ok=False)  # This cannot overwrite, even in a race.
+            _require_absent(path)  # Another program may have made it while we were writing.
         elif path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None  # not the draft's name
+        # The message should name the user's file, not the temporary one.
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def _require_absent(path: Path) -> None:
+    if os.path.lexists(path):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))

@@ -1,11 +1,10 @@
 """Catches what a reader's code prints, and leaves alone what any other thread prints."""
 
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TextIO, cast
 
 MOST_LINES, MOST_LETTERS = 8, 1000
 
@@ -30,11 +29,9 @@ class Printed:
 
 
 _catcher: ContextVar[Printed | None] = ContextVar("catcher", default=None)
-_catching: list[Printed] = []
-_lock = threading.Lock()
 
 
-class _Fork:
+class _Stream:
     """Stands in for sys.stdout or sys.stderr, which all threads share."""
 
     def __init__(self, stream: Any) -> None:
@@ -51,39 +48,25 @@ class _Fork:
         return getattr(self.stream, name)
 
 
+def display_publisher() -> Any:
+    """What sends a cell's outputs to a notebook, or None outside a notebook's kernel."""
+    shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell.display_pub if hasattr(shell, "kernel") else None
+
+
+def _print_display(message: Any) -> None:
+    print(message["content"].get("data", {}).get("text/plain", ""))
+
+
 @contextmanager
 def caught() -> Iterator[Printed]:
+    """Collect what this thread prints. What it displays in a notebook is collected as text."""
     printed = Printed()
-    with _lock:
-        _catching.append(printed)
-        for name in ("stdout", "stderr"):
-            if not isinstance(stream := getattr(sys, name), _Fork):
-                setattr(sys, name, _Fork(stream))
-    token = _catcher.set(printed)
-    try:
+    with ExitStack() as stack:
+        stack.callback(_catcher.reset, _catcher.set(printed))
+        stack.enter_context(redirect_stdout(cast(TextIO, _Stream(sys.stdout))))
+        stack.enter_context(redirect_stderr(cast(TextIO, _Stream(sys.stderr))))
+        if hasattr(publisher := display_publisher(), "register_hook"):
+            publisher.register_hook(_print_display)
+            stack.callback(publisher.unregister_hook, _print_display)
         yield printed
-    finally:
-        _catcher.reset(token)
-        with _lock:
-            _catching.remove(printed)
-            for name in () if _catching else ("stdout", "stderr"):
-                if isinstance(fork := getattr(sys, name), _Fork):
-                    setattr(sys, name, fork.stream)
-
-
-@contextmanager
-def displays_printed() -> Iterator[None]:
-    """In a notebook, what is displayed is printed instead, so that it too can be cut short."""
-
-    def hook(message: Any) -> None:
-        print(message["content"].get("data", {}).get("text/plain", ""))
-
-    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-    publisher: Any = getattr(shell, "display_pub", None)
-    if hooked := hasattr(publisher, "register_hook"):
-        publisher.register_hook(hook)
-    try:
-        yield
-    finally:
-        if hooked:
-            publisher.unregister_hook(hook)

@@ -1,15 +1,13 @@
 """The one helper of every long loop: it reports progress, and lets a cancel through."""
 
-import math
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from tqdm import tqdm
+from rlcore._printing import display_publisher
 
 PATIENCE = 1.5  # seconds; a quicker call shows no bar
 
@@ -32,21 +30,25 @@ def progress(total: int, unit: str) -> Iterator[Callable[[int], None]]:
         reached = done
         tell(done / total)
 
-    token = WATCHER.set(lambda share: tell(None if share is None else (reached + share) / total))
-    try:
+    def inner(share: float | None) -> None:
+        tell(None if share is None else (reached + share) / total)
+
+    with closing(bar), watched(inner):
         yield report
-    finally:
-        WATCHER.reset(token)
-        bar.close()
 
 
 @contextmanager
-def without_bars() -> Iterator[None]:
-    token = WATCHER.set(WATCHER.get() or (lambda share: None))
+def watched(watcher: Callable[[float | None], None]) -> Iterator[None]:
+    """Tell `watcher` of the progress of all loops inside this block, in place of a bar."""
+    token = WATCHER.set(watcher)
     try:
         yield
     finally:
         WATCHER.reset(token)
+
+
+def without_bars() -> AbstractContextManager[None]:
+    return watched(WATCHER.get() or (lambda share: None))
 
 
 def pulse() -> None:
@@ -58,9 +60,7 @@ def pulse() -> None:
 class _Bar:
     def __init__(self, total: int, unit: str) -> None:
         self.total, self.unit = total, unit
-        # Bars differ from run to run, so they are off wherever outputs are stored or compared.
-        wait = math.inf if os.environ.get("RLCORE_NO_PROGRESS") else PATIENCE
-        self.due = time.monotonic() + wait
+        self.due = time.monotonic() + PATIENCE
         self.bar: Any = None
 
     def show(self, share: float | None) -> None:
@@ -69,9 +69,10 @@ class _Bar:
         done = round(share * self.total)
         if self.bar is not None:
             self.bar.update(done - self.bar.n)
-        elif share < 1 and time.monotonic() >= self.due:
-            shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-            file: Any = _CellLine(shell) if hasattr(shell, "kernel") else None
+        elif share < 1 and time.monotonic() >= self.due and _wanted():
+            from tqdm import tqdm
+
+            file: Any = TemporaryOutput() if display_publisher() else None
             self.bar = tqdm(total=self.total, initial=done, unit=self.unit, leave=False, file=file)
 
     def close(self) -> None:
@@ -79,19 +80,27 @@ class _Bar:
             self.bar.close()
 
 
-class _CellLine:
+def _wanted() -> bool:
+    """Signs of progress differ from run to run, so they are off wherever outputs are compared."""
+    return not os.environ.get("RLCORE_NO_PROGRESS")
+
+
+class TemporaryOutput:
     """A line of a cell's output that is rewritten in place, and is empty in the end. A widget
     would stay in the saved notebook as "model not found", and printed text as a heap of bars."""
 
     encoding = "utf-8"
 
-    def __init__(self, shell: Any) -> None:
-        self.publish, self.place = shell.display_pub.publish, {"display_id": os.urandom(8).hex()}
-        self.publish({}, transient=self.place)
+    def __init__(self) -> None:
+        self._id = {"display_id": os.urandom(8).hex()}
+        self._line, self._placed = "", False
 
     def write(self, text: str) -> None:
         line = text.strip()
-        self.publish({"text/plain": line} if line else {}, transient=self.place, update=True)
+        if line != self._line and _wanted() and (publisher := display_publisher()):
+            data = {"text/plain": line} if line else {}
+            publisher.publish(data, transient=self._id, update=self._placed)
+            self._line, self._placed = line, True
 
     def flush(self) -> None:
         """Every write is sent at once."""

@@ -1,4 +1,4 @@
-"""Simulated numbers travel with their standard errors, and print no digit that is pure noise."""
+"""Simulated numbers with their standard errors. They print only the digits that are known."""
 
 import math
 import re
@@ -33,7 +33,8 @@ class Estimate:
         values = np.asarray(samples, dtype=float)
         if values.ndim != 1 or not len(values):
             raise ValueError(f"samples must have the shape (n,) with n ≥ 1, not {values.shape}")
-        return cls(*mean_and_sem(values))
+        sem = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+        return cls(float(values.mean()), float(sem))
 
     def percent(self) -> str:
         return self._text(100, "%")
@@ -103,17 +104,3 @@ def _rounded(value: float, figures: int) -> str:
 def minus(text: str) -> str:
     """Numbers with a true minus sign."""
     return re.sub(r"(?<!\w)-(?=\d)", "−", text)
-
-
-def mean_and_sem(samples: Floats) -> tuple[float, float]:
-    n = len(samples)
-    mean = float(np.add.reduce(samples)) / n
-    deviations = samples - mean  # Σx² − n·mean² would lose all its digits near a million.
-    return mean, math.sqrt(dot(deviations, deviations) / (n * (n - 1))) if n > 1 else math.nan
-
-
-def dot(rows: Floats, others: Floats) -> Any:
-    """Σ x y along the last axis."""
-    # vecdot is the quickest, but on long rows it wakes threads that cost more than they save.
-    short = rows.shape[-1] <= 10_000
-    return np.vecdot(rows, others) if short else np.add.reduce(rows * others, axis=-1)

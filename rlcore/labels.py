@@ -1,140 +1,123 @@
-"""The names of agents and learners, in legends and tables. They follow from the parameters."""
+"""The names of agents and learners in legends and tables. They follow from the parameters."""
 
-import copy
-import dataclasses
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from numbers import Integral, Real
-from typing import Any, TypeVar
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
 Parameters = dict[str, bool | int | float | str | None]
 
-SHOWN = 6  # entries of a list
-
-
-class settable(property):
-    """A property that gives way to `self.name = "…"`."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.owner, self.name = owner, name
-
-    def __set__(self, obj: Any, value: str | None) -> None:
-        vars(obj)[self.name] = value
-
-    def __get__(self, obj: Any, owner: type | None = None) -> Any:
-        if obj is None:
-            return self
-        chosen = vars(obj).get(self.name)
-        return self.default(obj) if chosen is None else chosen
-
-    def default(self, obj: Any) -> Any:
-        return super().__get__(obj)
-
-
-class default_label(settable):
-    """A settable label. The parameters that a subclass adds are written after it."""
-
-    def default(self, obj: Any) -> str:
-        known = {"label", "family", *inspect.signature(self.owner).parameters}
-        own = _own_parameters(obj)
-        added = [f"{name} = {_text(value)}" for name, value in own.items() if name not in known]
-        return ", ".join([super().default(obj), *added])
+SYMBOLS = {
+    "alpha": "α",
+    "epsilon": "ε",
+    "final_epsilon": "final ε",
+    "initial": "Q₁",
+    "ridge": "λ",
+    "temperature": "τ",
+}
+LONGEST_LIST = 4  # A longer list, like a whole policy, is left out of the label.
 
 
 class Labelled:
-    """Named by its class and parameters, as in "MyAgent, tries = 5". To choose another name, give
-    it a `label`: an attribute, a class attribute or a property."""
+    """Named by its class and its constructor's arguments, as in "MyAgent, tries = 5". An attribute
+    or property `label` gives it another name, and `family` gives it another colour.
+
+    Our own classes have a `_title`, such as "UCB, c = {c}". It stands for the first parameter and
+    for any that it names. The others are added to it when they differ from their defaults.
+    """
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "__init__" in vars(cls):
-            cls.__init__ = _noting_arguments(cls.__init__)  # type: ignore[method-assign]
+            cls.__init__ = _recording_arguments(cls.__init__)  # type: ignore[method-assign]
 
-    @settable
+    @property
+    def label(self) -> str:
+        return str(vars(self).get("label") or _default_label(self))
+
+    @label.setter
+    def label(self, name: str) -> None:
+        vars(self)["label"] = name
+
+    @property
     def family(self) -> str:
-        """The algorithm's name, which sets its colour in pictures."""
+        return str(vars(self).get("family") or self._default_family())
+
+    @family.setter
+    def family(self, name: str) -> None:
+        vars(self)["family"] = name
+
+    def _default_family(self) -> str:
         return type(self).__name__
 
-    @default_label
-    def label(self) -> str:
-        """The name in legends and tables."""
-        return str(self.family)
 
-
-def parameters(obj: Any) -> Parameters:
-    """The constructor's arguments, by name. What is not a number or a word is given as text. A
-    dataclass that wraps another agent, as `PerContext` does, has that agent's parameters too."""
+def parameters(obj: object) -> Parameters:
+    """The constructor's arguments that are numbers or short texts, with their present values."""
+    sources = {name: (name, None) for name in inspect.signature(type(obj)).parameters}
+    sources |= vars(obj).get("_arguments", {})
     found: Parameters = {}
-    for value in _fields(obj).values():
+    for name, (attribute, given) in sources.items():
+        value = vars(obj).get(attribute, given)
         if isinstance(value, Labelled):
-            found |= parameters(value)
-    return found | _own_parameters(obj)
+            found = parameters(value) | found
+        if (short := _shortened(value)) is not None and name not in ("label", "family"):
+            found[name] = short
+    return found
 
 
-def _own_parameters(obj: Any) -> Parameters:
-    if "_parameters_at_start" in vars(obj):
-        return dict(obj._parameters_at_start)
-    stored = {name: _plain(value) for name, value in _fields(obj).items()}
-    return {**vars(obj).get("_arguments", {}), **stored}
-
-
-def _fields(obj: Any) -> dict[str, Any]:
-    fields = dataclasses.fields(obj) if dataclasses.is_dataclass(obj) else ()
-    return {
-        f.name: getattr(obj, f.name) for f in fields if f.init and f.repr and hasattr(obj, f.name)
-    }
-
-
-def working_copy(obj: T) -> T:
-    """A copy to play with. It keeps its label, even if it changes its parameters as it learns."""
-    player = copy.deepcopy(obj)
-    vars(player)["_parameters_at_start"] = _own_parameters(obj)
-    return player
-
-
-def _noting_arguments(init: Callable[..., None]) -> Callable[..., None]:
-    # An argument may be stored under any name, or not at all, so it is noted on its way in.
+def _recording_arguments(init: Callable[..., None]) -> Callable[..., None]:
+    """A constructor may store an argument under another name, or not at all. So we record the
+    attribute that holds each argument, and the value that was given."""
     signature = inspect.signature(init)
 
     @wraps(init)
-    def noting(self: Any, /, *args: Any, **kwargs: Any) -> None:
-        outermost = "_arguments" not in vars(self)  # not a call of super().__init__
-        vars(self).setdefault("_arguments", {})
+    def record(self: Any, /, *args: Any, **kwargs: Any) -> None:
         init(self, *args, **kwargs)
-        if outermost:
-            call = signature.bind(self, *args, **kwargs)
-            call.apply_defaults()
-            given: dict[str, Any] = {}
-            for name, value in list(call.arguments.items())[1:]:
-                kind = signature.parameters[name].kind
-                if kind is inspect.Parameter.VAR_KEYWORD:
-                    given |= value
-                elif kind is not inspect.Parameter.VAR_POSITIONAL or value:
-                    given[name] = value
-            vars(self)["_arguments"] = {name: _plain(value) for name, value in given.items()}
+        call = signature.bind(self, *args, **kwargs)
+        call.apply_defaults()
+        _, *arguments = (call.arguments | kwargs).items()
+        vars(self)["_arguments"] = {}
+        for name, value in arguments:
+            holders = [attribute for attribute, held in vars(self).items() if held is value]
+            attribute = holders[0] if len(holders) == 1 and name not in vars(self) else name
+            self._arguments[name] = attribute, _shortened(value)
 
-    return noting
+    return record
 
 
-def _plain(value: Any) -> bool | int | float | str | None:
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-        value = value.item()
-    if value is None or isinstance(value, bool | str):
+def _default_label(obj: Any) -> str:
+    values = parameters(obj)
+    if "_title" not in vars(type(obj)):  # a user's class, even if it inherits from one of ours
+        return ", ".join([type(obj).__name__, *(f"{n} = {_text(v)}" for n, v in values.items())])
+    parts = [obj._title.format_map({name: _text(value) for name, value in values.items()})]
+    for name, parameter in list(inspect.signature(type(obj)).parameters.items())[1:]:
+        unchanged = values.get(name) in (None, parameter.default)
+        if unchanged or parameter.default is parameter.empty or f"{{{name}}}" in obj._title:
+            continue
+        if values[name] is False:
+            parts.append(f"no {name}")
+        else:
+            parts.append(f"{SYMBOLS.get(name, name)} = {_text(values[name])}")
+    return ", ".join(parts)
+
+
+def _shortened(value: Any) -> bool | int | float | str | None:
+    """A value as it can stand in a label or a table, or None if it is too large for that."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist() if value.size <= LONGEST_LIST else None
+    if isinstance(value, int | float | str):
         return value
     if isinstance(value, Real):
-        return int(value) if isinstance(value, Integral) else float(value)
+        return float(value)
     if isinstance(value, Labelled):
-        return f"({value.label})"
-    if isinstance(value, list | tuple | np.ndarray):
-        entries = [_text(_plain(entry)) for entry in value[:SHOWN]] + ["…"] * (len(value) > SHOWN)
-        return f"({', '.join(entries)})"
-    text = str(getattr(value, "__name__", value))
-    # An address would differ from one session to the next.
-    return type(value).__name__ if " at 0x" in text or "\n" in text or len(text) > 60 else text
+        return value.label
+    short_list = isinstance(value, list | tuple) and 0 < len(value) <= LONGEST_LIST
+    if short_list and all(isinstance(entry, Real) for entry in value):
+        return f"({', '.join(_text(entry) for entry in value)})"
+    return getattr(value, "__name__", None) if callable(value) else None
 
 
 def _text(value: object) -> str:

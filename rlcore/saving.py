@@ -1,13 +1,12 @@
-"""Keeps live widgets out of saved notebooks.
+"""A Jupyter server extension that removes the labs' widgets from a notebook as it is saved.
 
-A widget lives in its kernel. Saved, it would greet the next reader with "model not found"; without
-it, the lab's PNG shows. Jupyter's server loads this module as an extension, so that students' own
-saves are clean too. It touches no output but a lab's.
+A widget works only while its kernel runs. If it were saved, the next reader would see "model not
+found". Without it, Jupyter shows the lab's picture. Other outputs are not changed.
 """
 
 from typing import Any
 
-MARK = "rlcore_lab"  # in an output's metadata: its PNG can stand in for its widget
+MARK = "rlcore_lab"  # the key in an output's metadata that says that it is a lab's
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 

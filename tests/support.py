@@ -14,9 +14,10 @@ from rlcore.estimates import Estimate
 
 ROOT = Path(__file__).parents[1]
 LESSONS, HOMEWORK = (
-    sorted(p for p in ROOT.glob(f"{folder}/*.ipynb") if re.fullmatch(r"\d\d_\w+", p.stem))
+    sorted(p for p in ROOT.glob(f"{folder}/*.ipynb") if re.fullmatch(r"0[1-9]_\w+", p.stem))
     for folder in ("notebooks", "instructors/homework")
 )
+SHIPPED = [ROOT / "notebooks" / "00_glossary.ipynb", *LESSONS]
 SEEDS = (0, 1, 2)
 # The first seed always, and the others with --full.
 over_seeds = pytest.mark.parametrize(
@@ -69,13 +70,13 @@ def assert_standard(scores):
 
 def recorded(task, monkeypatch):
     """A list that gains (policy, episodes) whenever the task is played."""
-    played, play = [], task.play
+    played, play = [], task.play_runs
 
-    def spy(policy, *arguments, **options):
-        played.append((policy.copy(), play(policy, *arguments, **options)))
+    def spy(policies, *arguments, **options):
+        played.append((policies[0].copy(), play(policies, *arguments, **options)))
         return played[-1][1]
 
-    monkeypatch.setattr(task, "play", spy)
+    monkeypatch.setattr(task, "play_runs", spy)
     return played
 
 

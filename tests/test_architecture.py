@@ -13,6 +13,7 @@ PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if ">>> " in page.read_
 DRAWING = {"matplotlib", "seaborn", "ipywidgets", "IPython", "rlcore.plots", "rlcore.labs"}
 FORBIDDEN = {
     "labs": set(),
+    "site": set(),  # It records labs, in a notebook's kernel.
     "commands": {"rlcore.labs", "rlcore.plots"},
     "plots": {"ipywidgets", "rlcore.labs", "rlcore.exercises"},
     "exercises": DRAWING,
@@ -32,7 +33,8 @@ def imported(tree):
 
 def test_imports_run_one_way():
     for path in MODULES:
-        layer = path.relative_to(ROOT / "rlcore").parts[0]
+        parts = path.relative_to(ROOT / "rlcore").parts
+        layer = "site" if "site" in parts else parts[0]
         forbidden = FORBIDDEN.get(layer, DRAWING | {"rlcore.exercises"})
         for name in imported(ast.parse(path.read_text(encoding="utf-8"))):
             assert not any(f"{name}.".startswith(f"{banned}.") for banned in forbidden), (

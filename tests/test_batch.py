@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from rlcore.batch import add, categorical, entries, normal, pick, random_argmax, softmax, store
+from rlcore.batch import add, categorical, normal, pick, random_argmax, softmax
 from tests.support import assert_frequencies
 
 tables = arrays(float, array_shapes(min_dims=2, max_dims=2), elements=st.floats(-1e6, 1e6))
@@ -78,15 +78,16 @@ def test_small_whole_numbers_serve_as_actions_and_weights():
     assert (categorical(table.astype(np.uint8), np.random.default_rng(0)) == 2).all()
 
 
-@pytest.mark.parametrize("order", ["C", "F"])
-def test_store_reaches_each_runs_own_entry(order):
-    table = np.zeros((2, 3), order=order)
-    store(table, entries(np.array([1, 0, 1])), np.array([1.0, 2.0, 3.0]))
-    assert table.tolist() == [[0, 2, 0], [1, 0, 3]]
-
-
 @pytest.mark.parametrize("sd", [0, 1, 2.5])
 def test_normal_draws_as_numpy_does(sd):
     means = np.arange(6.0).reshape(2, 3)
     expected = np.random.default_rng(0).normal(means, sd)
     assert normal(means, sd, np.random.default_rng(0)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.uint64])
+def test_actions_may_have_any_integer_type(dtype):
+    table, actions = np.zeros((3, 200)), np.full(200, 2, dtype)
+    add(table, actions, 1.0)
+    assert table.sum(axis=1).tolist() == [0, 0, 200]
+    assert pick(table, actions).tolist() == [1] * 200

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 from rlcore.commands import main
-from tests.support import HOMEWORK, LESSONS, ROOT, private_names
+from tests.support import HOMEWORK, LESSONS, ROOT, SHIPPED, private_names
 
 each_notebook = pytest.mark.parametrize("path", HOMEWORK, ids=lambda path: path.stem)
 
@@ -39,7 +39,7 @@ def test_each_problem_is_marked_out_of_ten(path):
     for text in problems(path):
         guide = text.split("### Marking")[1]
         assert sum(map(int, re.findall(r"^\| (\d+) \|", guide, flags=re.M))) == 10
-        assert "**Usual slips.**" in guide
+        assert "**Common mistakes.**" in guide
 
 
 @each_notebook
@@ -61,7 +61,7 @@ def test_students_are_given_the_lessons_alone(tmp_path):
     """The solutions have the lessons' file names, so it is the contents that tell."""
     assert main(["lab", str(tmp_path), "--no-launch"]) == 0
     copies = sorted(tmp_path.rglob("*"))
-    assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in LESSONS]
+    assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in SHIPPED]
 
 
 def test_the_wheel_takes_nothing_from_instructors():
@@ -69,4 +69,4 @@ def test_the_wheel_takes_nothing_from_instructors():
     builder = wheel.WheelBuilder(str(ROOT))
     shared = builder.recurse_explicit_files(builder.config.shared_data)
     sources = {Path(file.path) for file in [*builder.recurse_included_files(), *shared]}
-    assert {path for path in sources if not path.is_relative_to(ROOT / "rlcore")} == set(LESSONS)
+    assert {path for path in sources if not path.is_relative_to(ROOT / "rlcore")} == set(SHIPPED)

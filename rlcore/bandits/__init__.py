@@ -1,15 +1,20 @@
 """Bandit problems, agents, and the simulator in which they meet."""
 
-from rlcore.bandits.agents import UCB, EpsilonGreedy, GradientBandit, Softmax
-from rlcore.bandits.casino import ArmSamples, Game, play_by_hand, sample_arms
-from rlcore.bandits.comparison import compare
+from rlcore.bandits.agents import (
+    UCB,
+    BetaThompson,
+    EpsilonGreedy,
+    GaussianThompson,
+    GradientBandit,
+    Softmax,
+)
+from rlcore.bandits.cohorts import InCohorts
 from rlcore.bandits.interface import Agent, Problem, Setting, SimpleAgent
-from rlcore.bandits.problems import BernoulliBandit, GaussianBandit
-from rlcore.bandits.regret import lai_robbins
-from rlcore.bandits.simulation import Result, simulate
+from rlcore.bandits.one_run import ArmSamples, Game, Trace, play_by_hand, sample_arms, trace
+from rlcore.bandits.problems import BernoulliBandit, GaussianBandit, lai_robbins
+from rlcore.bandits.results import Result, compare
+from rlcore.bandits.simulation import simulate
 from rlcore.bandits.study import parameter_study
-from rlcore.bandits.thompson import BetaThompson, GaussianThompson
-from rlcore.bandits.tracing import Trace, trace
 
 __all__ = [
     "UCB",
@@ -22,6 +27,7 @@ __all__ = [
     "GaussianBandit",
     "GaussianThompson",
     "GradientBandit",
+    "InCohorts",
     "Problem",
     "Result",
     "Setting",

@@ -3,7 +3,6 @@
 Both are descriptions. The simulator works on copies, so the objects that you pass never change.
 """
 
-import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,12 +14,15 @@ from numpy.typing import NDArray
 
 from rlcore import _checks, _progress
 from rlcore.batch import Floats, Ints
-from rlcore.labels import Labelled, parameters, settable, working_copy
+from rlcore.copying import start_copies
+from rlcore.labels import Labelled
 
 Context = NDArray[Any]  # (runs,) whole numbers for a clue, or (runs, features)
 
 MAX_MEMORY = 50_000_000  # numbers in any one table
 MAX_WORK = 10**12  # numbers that a call works through: an hour or two
+MAX_COPIES = 100_000
+PYTHON_WORK = 200  # A call of a Python method takes as long as so many numbers in an array.
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ class Problem(ABC):
     k: int
     clues = 0
     features = 0
+    arm_names: tuple[str, ...] = ()  # With none, the arms go by their numbers.
     q_star: Floats  # (k, runs): each arm's expected reward at this step
-    best: Floats  # (runs,): max q*
+    best: Floats  # (runs,): max q*, which the simulator sets just before each pull
 
     @abstractmethod
     def start(self, runs: int, rng: np.random.Generator) -> None:
@@ -56,49 +59,53 @@ class Problem(ABC):
         """The reward of each run's action, whose q* is `expected`."""
 
     def set_values(self, q_star: Floats) -> None:
-        self.q_star, self.best = q_star, np.maximum.reduce(q_star)
+        self.q_star = q_star
+
+    def arm_name(self, arm: int) -> str:
+        return self.arm_names[arm] if self.arm_names else f"arm {arm}"
 
 
-class _Player(Labelled):
-    def observe(self, context: Any) -> None:
-        """See this step's context, just before `choose`. By default an agent is blind to it."""
-
-    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
-        """About how many numbers one step of one run works through: a formula, and its value."""
-        return ("k × features", k * features) if features else ("k", k)
-
-
-class Agent(_Player, ABC):
-    """An agent that plays all runs at once. All that it learns is in arrays whose last axis is
+class Agent(Labelled, ABC):
+    """An agent that plays all runs at once. It keeps what it learns in arrays whose last axis is
     the run; `rlcore.batch` has helpers for them."""
 
     @abstractmethod
     def start(self, setting: Setting) -> None:
         """Set up an empty memory."""
 
+    def observe(self, context: Any, /) -> None:
+        """See this step's context, just before `choose`. By default an agent ignores it."""
+
     @abstractmethod
     def choose(self) -> Ints:
         """One arm, from 0 to k − 1, for each run."""
 
     @abstractmethod
-    def update(self, actions: Ints, rewards: Floats) -> None:
+    def update(self, actions: Ints, rewards: Floats, /) -> None:
         """Learn from each run's reward."""
 
     def instruct(self, q_star: Floats) -> None:
-        """Be told every arm's value. That is instructive feedback, which no bandit agent uses; it
-        is here so that a supervised learner can stand beside them."""
+        """Be told every arm's value. This is instructive feedback, which no bandit agent uses. It
+        lets a supervised learner be compared with them."""
 
     def memory(self) -> dict[str, NDArray[Any]]:
         """The agent's arrays, by name."""
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
+    def work_per_step(self, k: int, clues: int, features: int) -> int:
+        """About how many numbers one step of one run works through."""
+        return k * max(1, features)
 
-class SimpleAgent(_Player, ABC):
+
+class SimpleAgent(Labelled, ABC):
     """An agent for a single run, in plain Python. Each run gets a copy of its own."""
 
     @abstractmethod
     def start(self, k: int, rng: np.random.Generator) -> None:
         """Set up an empty memory for k arms."""
+
+    def observe(self, context: Any, /) -> None:
+        """See this step's context, just before `choose`. By default an agent ignores it."""
 
     @abstractmethod
     def choose(self) -> int:
@@ -108,43 +115,29 @@ class SimpleAgent(_Player, ABC):
     def update(self, action: int, reward: float) -> None:
         """Learn from the reward."""
 
-    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
-        formula, work = super().step_work(k, clues, features)
-        return f"({formula} + 200, for plain Python)", work + 200
+    def work_per_step(self, k: int, clues: int, features: int) -> int:
+        return k * max(1, features) + PYTHON_WORK
 
 
 AnyAgent = Agent | SimpleAgent
 
 
-class _Copies(Agent):
-    """Plays many runs with a `SimpleAgent`, one copy for each."""
+class CopyForEachRun(Agent):
+    """Plays many runs with a `SimpleAgent`."""
 
-    def __init__(self, original: SimpleAgent) -> None:
-        self.original = original
-        self._parameters_at_start = parameters(original)
-
-    @settable
-    def family(self) -> str:
-        return str(self.original.family)
-
-    @settable
-    def label(self) -> str:
-        return str(self.original.label)
+    def __init__(self, agent: SimpleAgent) -> None:
+        self.agent, self.label, self.family = agent, agent.label, agent.family
 
     def start(self, setting: Setting) -> None:
-        _checks.at_most("runs, for a SimpleAgent,", setting.runs, 100_000)
+        _checks.at_most("runs, for a SimpleAgent,", setting.runs, MAX_COPIES)
         self.k = setting.k
-        self.copies = np.empty(setting.runs, dtype=object)
-        self._per_arm: list[str] | None = None
-        for run, _ in enumerate(self._each()):
-            self.copies[run] = copy.deepcopy(self.original)
-            self.copies[run].start(setting.k, setting.rng)
+        self.copies = start_copies(self.agent, setting.runs, setting.rng, setting.k, setting.rng)
 
     def _each(self) -> Iterator[SimpleAgent]:
-        # One step of all the copies can take seconds, so a cancel is let through between them.
+        # One step of all the copies can take seconds, so a lab may cancel it in between.
         for first in range(0, len(self.copies), 16):
             _progress.pulse()
-            yield from self.copies[first : first + 16].tolist()
+            yield from self.copies[first : first + 16]
 
     def observe(self, context: Context) -> None:
         contexts = context.tolist() if context.ndim == 1 else context
@@ -157,36 +150,59 @@ class _Copies(Agent):
             whole = type(arm) is int or isinstance(arm, np.integer)
             if not (whole and 0 <= arm < self.k):
                 raise (ValueError if whole else TypeError)(
-                    f"{type(self.original).__name__}.choose() must return one arm, an int from 0 "
+                    f"{type(self.agent).__name__}.choose() must return one arm, an int from 0 "
                     f"to {self.k - 1}, not {_checks.brief(arm)}"
                 )
         return np.array(arms, dtype=np.intp)
 
-    def memory(self) -> dict[str, NDArray[Any]]:
-        """The copies, and the lists, dicts and arrays in which they keep a number for each arm."""
-        if self._per_arm is None:  # Fixed once, since a list that grows has length k in passing.
-            own = vars(self.copies[0]).items()
-            self._per_arm = [name for name, value in own if _by_arm(value, self.k) is not None]
-        tables = {name: np.full((self.k, len(self.copies)), np.nan) for name in self._per_arm}
-        for name, table in tables.items():
-            for run, agent in enumerate(self.copies):
-                table[:, run] = _by_arm(getattr(agent, name, None), self.k)  # None is NaN
-        return {**tables, "copies": self.copies}
-
     def update(self, actions: Ints, rewards: Floats) -> None:
-        for agent, arm, reward in zip(
-            self._each(), actions.tolist(), rewards.tolist(), strict=True
-        ):
-            agent.update(arm, reward)
+        for agent, A, R in zip(self._each(), actions.tolist(), rewards.tolist(), strict=True):
+            agent.update(A, R)
+
+    def memory(self) -> dict[str, NDArray[Any]]:
+        """The lists, dicts and arrays in which the copies keep a number for each arm."""
+        tables = {}
+        for name in vars(self.copies[0]):
+            columns = [_by_arm(getattr(agent, name, None), self.k) for agent in self.copies]
+            if all(column is not None for column in columns):
+                tables[name] = np.array(columns, dtype=float).T
+        return tables
 
 
-def _by_arm(value: Any, k: int) -> Floats | None:
-    """The value as k numbers, if it is that."""
+def _by_arm(value: Any, k: int) -> list[Real] | None:
+    """The value as a list of k numbers, or None if it is something else."""
     if isinstance(value, dict):
         value = [value[arm] for arm in range(k) if arm in value]
-    listed = isinstance(value, list | tuple) and all(isinstance(x, Real) for x in value[:k])
-    numeric = isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim == 1
-    return np.array(value, dtype=float) if (listed or numeric) and len(value) == k else None
+    if isinstance(value, np.ndarray) and value.shape == (k,):
+        value = value.tolist()
+    if isinstance(value, list | tuple) and len(value) == k:
+        return list(value) if all(isinstance(entry, Real) for entry in value) else None
+    return None
+
+
+def started(agent: AnyAgent, setting: Setting) -> Agent:
+    """A copy of the agent, ready to play all runs."""
+    if isinstance(agent, Agent):
+        return start_copies(agent, 1, setting.rng, setting)[0]
+    player = CopyForEachRun(agent)
+    player.start(setting)
+    return player
+
+
+def checked_choice(agent: Agent, k: int, runs: int) -> Ints:
+    """The agent's choice, once we know that it is an arm for each run."""
+    actions = agent.choose()
+    whole = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
+    if whole and actions.shape == (runs,):
+        arms = actions.astype(np.intp, copy=False)
+        unsigned = arms.view(np.uintp)  # A negative arm is then larger than k.
+        if unsigned[unsigned.argmax()] < k:
+            return arms
+    raise (ValueError if whole else TypeError)(
+        f"{type(agent).__name__}.choose() must return an array of {runs} ints from 0 to "
+        f"{k - 1}, one for each run, not {_checks.brief(actions)}. "
+        "To play a single run in plain Python, subclass SimpleAgent."
+    )
 
 
 def check_problem(problem: object) -> None:
@@ -202,31 +218,5 @@ def check_work(
     what: str, turns: int, agents: list[AnyAgent], k: int, clues: int, features: int
 ) -> None:
     """Refuse at once to give each agent this many turns, if that would take many hours."""
-    works = [agent.step_work(int(k), int(clues), int(features)) for agent in agents]
-    formula, _ = max(works, key=lambda work: work[1])
-    name = f"{what} × {formula}" + ", summed over the agents," * (len(agents) > 1)
-    _checks.at_most(name, turns * sum(work for _, work in works), MAX_WORK)
-
-
-def started(agent: AnyAgent, setting: Setting) -> Agent:
-    """A copy of the agent, ready to play all runs."""
-    own = working_copy(agent)
-    player = _Copies(own) if isinstance(own, SimpleAgent) else own
-    player.start(setting)
-    return player
-
-
-def checked_choice(agent: Agent, k: int, runs: int) -> Ints:
-    """The agent's choice, once we know that it is an arm for each run."""
-    actions = agent.choose()
-    whole = isinstance(actions, np.ndarray) and actions.dtype.kind in "iu"
-    if whole and actions.shape == (runs,):
-        arms = actions.astype(np.intp, copy=False)
-        unsigned = arms.view(np.uintp)  # −1 is then huge
-        if unsigned.item(unsigned.argmax()) < k:
-            return arms
-    raise (ValueError if whole else TypeError)(
-        f"{type(agent).__name__}.choose() must return an array of {runs} ints from 0 to "
-        f"{k - 1}, one for each run, not {_checks.brief(actions)}. "
-        "To play a single run in plain Python, subclass SimpleAgent."
-    )
+    work = sum(agent.work_per_step(int(k), int(clues), int(features)) for agent in agents)
+    _checks.at_most(f"{what} × the {work:,} numbers that one step works on", turns * work, MAX_WORK)

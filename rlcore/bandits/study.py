@@ -1,17 +1,17 @@
 """Many agents on one problem, each summed up in one row."""
 
-import pickle
 from collections.abc import Iterable
-from concurrent.futures import Executor, ProcessPoolExecutor, wait
+from concurrent.futures import Executor, wait
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
 from rlcore import _checks, _progress
 from rlcore._reuse import reusable
-from rlcore.bandits.interface import MAX_MEMORY, AnyAgent, Problem, check_agent, check_problem
-from rlcore.bandits.simulation import check_sizes, scored
+from rlcore.bandits.interface import MAX_MEMORY, AnyAgent, Problem, check_agent
+from rlcore.bandits.simulation import check_sizes, simulate_unchecked
 from rlcore.batch import Floats
 from rlcore.estimates import Estimate
 from rlcore.labels import parameters
@@ -37,7 +37,6 @@ def parameter_study(
     and "regret_sem" are taken at the final step. Each of the agents' parameters gets a column too.
     An `executor` shares the agents among its workers, and gives the same table.
     """
-    check_problem(problem)
     _checks.instance("agents", agents, Iterable, "a list of agents")
     rivals = list(agents)
     if not rivals:
@@ -64,7 +63,7 @@ def parameter_study(
 
 
 def _score(problem: Problem, agent: AnyAgent, sizes: dict[str, int]) -> Score:
-    result = scored(problem, agent, **sizes)
+    result = simulate_unchecked(problem, agent, **sizes)
     return result.run_rewards, result.regret[-1]
 
 
@@ -82,7 +81,6 @@ def _row(agent: AnyAgent, score: Score, leader: Floats) -> dict[str, Any]:
     settings = {
         f"{name} (parameter)" if name in ("agent", *figures) else name: value
         for name, value in parameters(agent).items()
-        if value is not None and name not in ("label", "family")
     }
     return {"agent": agent.label, "family": agent.family, **settings, **figures}
 
@@ -90,11 +88,9 @@ def _row(agent: AnyAgent, score: Score, leader: Floats) -> dict[str, Any]:
 def _on_workers(
     executor: Executor, problem: Problem, agents: list[AnyAgent], sizes: dict[str, int]
 ) -> list[Score]:
-    # A pool's worker dies if it cannot unpickle its arguments, and takes the pool with it. So we
-    # pickle them here, and unpickle them in the job, where the failure can be explained.
-    pack = _pickled if isinstance(executor, ProcessPoolExecutor) else tuple
-    jobs = [pack((problem, agent)) for agent in agents]
-    futures = [executor.submit(_work, job, sizes) for job in jobs]
+    # Unlike pickle, cloudpickle can send a class that was defined in a notebook.
+    jobs = [cloudpickle.dumps((problem, agent)) for agent in agents]
+    futures = [executor.submit(_score_on_worker, job, sizes) for job in jobs]
     try:
         with _progress.progress(len(futures), "agent") as report:
             waiting = set(futures)
@@ -102,7 +98,7 @@ def _on_workers(
                 report(len(futures) - len(waiting))
                 finished, waiting = wait(waiting, timeout=0.02)
                 for future in finished:
-                    future.result()  # A worker's error surfaces at once.
+                    future.result()  # A worker's error is raised at once.
     except BaseException:
         for future in futures:
             future.cancel()
@@ -110,28 +106,7 @@ def _on_workers(
     return [future.result() for future in futures]
 
 
-def _cannot_import(error: Exception) -> TypeError:
-    return TypeError(
-        f"a worker process cannot import your agent or problem ({error}). A class that is defined "
-        "in a notebook or in a function exists only there: move it to a .py file and import it, "
-        "or use a Dask executor, or leave executor out."
-    )
-
-
-def _pickled(job: tuple[Problem, AnyAgent]) -> bytes:
-    try:
-        return pickle.dumps(job)
-    except (AttributeError, pickle.PicklingError) as error:
-        raise _cannot_import(error) from None
-
-
-def _work(job: Any, sizes: dict[str, int]) -> Score:
-    try:
-        problem, agent = pickle.loads(job) if isinstance(job, bytes) else job
-    except (AttributeError, ImportError) as error:
-        raise _cannot_import(error) from None
-    token = _progress.WATCHER.set(lambda share: None)  # The caller shows the one bar.
-    try:
+def _score_on_worker(job: bytes, sizes: dict[str, int]) -> Score:
+    problem, agent = cloudpickle.loads(job)
+    with _progress.without_bars():  # The caller shows the one bar.
         return _score(problem, agent, sizes)
-    finally:
-        _progress.WATCHER.reset(token)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 import numpy as np
-from scipy import special, stats
+import scipy
 
 from rlcore import _checks
 from rlcore.batch import Floats
@@ -27,8 +27,8 @@ def probability_best(beliefs: Iterable[Belief] | Mapping[object, Belief]) -> Flo
     if len({isinstance(arm, Beta) for arm in arms}) > 1:
         raise TypeError(f"beliefs must be all Beta or all Normal, not {_checks.brief(arms)}")
 
-    # Floats near a million are too far apart for a narrow belief. So x is measured from the peak
-    # of the belief whose lower end is highest: every belief that can win reaches to there.
+    # Near a million, floats are too far apart for a narrow belief. So x is measured from the peak
+    # of the belief whose lower end is highest. Every belief that can be best extends to there.
     spans = [_span(arm) for arm in arms]
     origin, _, _ = max(spans, key=lambda span: Fraction(span[0]) - Fraction(span[2]))
     knots = [_knots(peak - origin, width, reach) for peak, width, reach in spans]
@@ -46,7 +46,7 @@ def probability_best(beliefs: Iterable[Belief] | Mapping[object, Belief]) -> Flo
 
 
 def _span(belief: Belief) -> tuple[float, float, float]:
-    """Where its peak is, how wide that is, and how far away its tails are empty."""
+    """The place of its peak, the peak's width, and the distance beyond which it is negligible."""
     if isinstance(belief, Beta):
         a, b = belief.alpha, belief.beta
         peak, width = np.log(a) - np.log(b), min(1, (1 / a + 1 / b) ** 0.5)
@@ -60,7 +60,7 @@ def _knots(peak: float, width: float, reach: float) -> Floats:
     further apart out to its reach."""
     end = np.arcsinh(reach / width)
     offsets = width * np.sinh(np.linspace(-end, end, round(10 * end)))
-    # Rounded to powers of two, the edges of similar beliefs coincide, and are paid for once.
+    # Rounded to powers of two, the edges of similar beliefs coincide, so there are fewer of them.
     unit = 2 ** np.floor(np.log2(np.gradient(offsets)))
     return np.asarray(np.round((peak + offsets) / unit) * unit)
 
@@ -73,15 +73,15 @@ def _density_and_cdf(belief: Belief, origin: float, x: Floats) -> tuple[Floats, 
     # For a Beta, x is the log-odds of θ. That keeps the order of the arms, and it spreads out the
     # spikes at 0 and 1 of a count below 1, much of whose mass no float could tell from the end.
     a, b, x = belief.alpha, belief.beta, origin + x
-    log_norm = special.betaln(a, b)
-    density = np.exp(a * special.log_expit(x) + b * special.log_expit(-x) - log_norm)
+    log_norm = scipy.special.betaln(a, b)
+    density = np.exp(a * scipy.special.log_expit(x) + b * scipy.special.log_expit(-x) - log_norm)
     near, far, depth = np.where(x < 0, a, b), np.where(x < 0, b, a), abs(x)
-    theta = special.expit(-depth)  # from the nearer end
+    theta = scipy.special.expit(-depth)  # from the nearer end
     if a + b > 1e6:  # Those logarithms are then huge, and cancel. SciPy's slower way does not.
         bulk = (density > 1e-30) & (depth < 100)
-        pdf = stats.beta.pdf(theta[bulk], near[bulk] + 1, far[bulk] + 1)
+        pdf = scipy.stats.beta.pdf(theta[bulk], near[bulk] + 1, far[bulk] + 1)
         density[bulk] = pdf * a / (a + b) * b / (a + b + 1)
-    tail = special.betainc(near, far, theta)
+    tail = scipy.special.betainc(near, far, theta)
     deep = depth > 700  # θ underflows there, but the tail is θ^near / (near · B) to all digits
     tail[deep] = np.exp(-near[deep] * depth[deep] - np.log(near[deep]) - log_norm)
     return density, np.where(x < 0, tail, 1 - tail)

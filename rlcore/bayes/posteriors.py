@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from rlcore import _checks
 from rlcore.batch import Floats, generator
@@ -65,7 +65,7 @@ class Beta(Belief):
         return self.alpha / (self.alpha + self.beta)
 
     def _family(self) -> tuple[Any, tuple[float, ...]]:
-        return stats.beta, (self.alpha, self.beta)
+        return scipy.stats.beta, (self.alpha, self.beta)
 
     def __repr__(self) -> str:
         return f"Beta({self.alpha:.10g}, {self.beta:.10g})"
@@ -98,7 +98,7 @@ class Normal(Belief):
         return Normal(mean, precision**-0.5, self.noise)
 
     def _family(self) -> tuple[Any, tuple[float, ...]]:
-        return stats.norm, (self.mean, self.sd)
+        return scipy.stats.norm, (self.mean, self.sd)
 
 
 @dataclass(frozen=True)
@@ -134,16 +134,18 @@ class NormalInverseGamma(Belief):
     def noise_density(self, sigma: ArrayLike) -> Floats:
         """The density of σ."""
         sigma = np.asarray(sigma, dtype=float)
-        return np.asarray(2 * sigma * stats.invgamma.pdf(sigma**2, self.shape, scale=self.scale))
+        of_variance = scipy.stats.invgamma.pdf(sigma**2, self.shape, scale=self.scale)
+        return np.asarray(2 * sigma * of_variance)
 
     def noise_interval(self, level: float = 0.95) -> tuple[float, float]:
         """The central credible interval of σ."""
         level = _checks.number("level", level, 0, 1)
-        low, high = stats.invgamma.interval(level, self.shape, scale=self.scale)
+        low, high = scipy.stats.invgamma.interval(level, self.shape, scale=self.scale)
         return float(low**0.5), float(high**0.5)
 
     def _family(self) -> tuple[Any, tuple[float, ...]]:
-        return stats.t, (2 * self.shape, self.mean, (self.scale / (self.shape * self.count)) ** 0.5)
+        width = (self.scale / (self.shape * self.count)) ** 0.5
+        return scipy.stats.t, (2 * self.shape, self.mean, width)
 
 
 def prior_counts(prior: ArrayLike, k: int | None = None) -> Floats:
@@ -159,3 +161,12 @@ def prior_counts(prior: ArrayLike, k: int | None = None) -> Floats:
             f"prior must be one pair, or {k} for the {k} arms, not {len(counts)} pairs"
         )
     return counts if k is None else np.broadcast_to(counts, (k, 2))
+
+
+def check_successes(rewards: Floats) -> None:
+    if not 0 <= rewards.min() <= rewards.max() <= 1:
+        worst = rewards[abs(rewards - 0.5).argmax()]
+        raise ValueError(
+            f"rewards must lie in [0, 1] for BetaThompson, not {worst:g}: "
+            "use a BernoulliBandit, or GaussianThompson"
+        )

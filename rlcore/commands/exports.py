@@ -1,46 +1,38 @@
-"""What all exports share: which notebooks, and a seal that tells our files from edited ones."""
+"""Writing exported files. Each holds its own checksum, which shows whether it has been edited."""
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
 from rlcore import _files
 from rlcore.commands import lessons
 
-# An export holds this somewhere. In its file, the zeros become a checksum of the whole text.
-SEAL = "rlcore export " + "0" * 16
-_ANY_SEAL = re.compile("rlcore export [0-9a-f]{16}")
+# Every export contains this text. `write` replaces the zeros with a checksum of the whole file.
+BLANK_CHECKSUM = "rlcore export " + "0" * 16
+_CHECKSUM = re.compile("rlcore export [0-9a-f]{16}")
 
 
-def chosen(names: list[str]) -> list[Path]:
-    paths = list(dict.fromkeys(lessons.find(name).resolve() for name in names))
-    for stem, count in Counter(path.stem.casefold() for path in paths).items():
-        if count > 1:
-            raise ValueError(f"{count} of these notebooks are named {stem}: export them apart")
-    return paths or lessons.shipped()
+def _with_checksum(text: str) -> str:
+    checksum = hashlib.sha256(_CHECKSUM.sub(BLANK_CHECKSUM, text).encode()).hexdigest()[:16]
+    return _CHECKSUM.sub(f"rlcore export {checksum}", text)
 
 
-def _sealed(text: str) -> str:
-    checksum = hashlib.sha256(_ANY_SEAL.sub(SEAL, text).encode()).hexdigest()[:16]
-    return _ANY_SEAL.sub(SEAL.rstrip("0") + checksum, text)
-
-
-def _is_untouched(path: Path) -> bool:
+def _is_unedited_export(path: Path) -> bool:
     text = path.read_text(encoding="utf-8", errors="replace")
-    return bool(_ANY_SEAL.search(text)) and _sealed(text) == text
+    return bool(_CHECKSUM.search(text)) and _with_checksum(text) == text
 
 
 def write(texts: Mapping[str, str], folder: Path) -> None:
-    """Write each text under its name. Only an export that nobody has changed is replaced."""
-    folder, kept = lessons.at_home(folder), []
+    """Write each text under its file name. Only an export that nobody has edited is replaced."""
+    folder = lessons.expand_home(folder)
+    kept = []
     with lessons.writing_to(folder):
         for name, text in texts.items():
             path = folder / name
+            replace = path.is_file() and _is_unedited_export(path)
             try:
-                ours = path.is_file() and _is_untouched(path)
-                _files.write(path, _sealed(text).encode(), replace=ours)
+                _files.write(path, _with_checksum(text).encode(), replace=replace)
                 print(f"wrote {path}")
             except FileExistsError:
                 kept.append(name)

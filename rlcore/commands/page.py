@@ -1,47 +1,63 @@
-"""A notebook as one HTML file: nbconvert's plain markup, with formulas as MathML."""
+"""A notebook as a page of HTML that needs no script. The handouts and the site both use this."""
 
+import base64
 import html
+import mimetypes
 import sys
+from collections import Counter
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from bs4 import BeautifulSoup
 from math_core import LatexError, LatexToMathML
-from nbconvert import HTMLExporter
+from nbconvert.filters import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
-from rlcore.commands import exports, lessons
-from rlcore.saving import MARK, WIDGET_VIEW
-
-STYLE = Path(__file__).with_suffix(".css")
-_MATH = LatexToMathML(fancy_error=False)
+STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+# The forms that an output may have, in JupyterLab's order of preference.
+FORMS = (
+    "text/html",
+    "text/markdown",
+    "text/latex",
+    "image/svg+xml",
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "text/plain",
+)
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="generator" content="{seal}">
+<link rel="icon" href="data:,">
 <title>{title}</title>
 <style>{style}</style>
+{head}
 </head>
 <body>
-<nav aria-label="Lessons">{contents}</nav>
+<nav class="lessons" aria-label="Lessons">{links}</nav>
 <main>
-<p class="note">{note}</p>
-{body}
+{main}
 </main>
 </body>
 </html>
 """
 
 
-class _Typesetter(IPythonRenderer):
-    """Browsers draw MathML by themselves, and screen readers speak it."""
+class _Renderer(IPythonRenderer):
+    """Writes formulas as MathML, which browsers draw without a script and screen readers speak."""
+
+    def __init__(self) -> None:
+        super().__init__(escape=False, exclude_anchor_links=True)
+        # A \newcommand holds for the rest of the notebook.
+        self.converter = LatexToMathML(global_group=True, fancy_error=False)
 
     def inline_math(self, body: str, block: bool = False) -> str:
         try:
-            return _MATH.convert_with_local_state(body, displaystyle=block)
+            return self.converter.convert_with_global_state(body, displaystyle=block)
         except LatexError as error:
             print(f"The formula {body!r} is left as it was typed: {error}", file=sys.stderr)
             return f"<code>{html.escape(body)}</code>"
@@ -52,95 +68,115 @@ class _Typesetter(IPythonRenderer):
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
-    def _html_embed_images(self, html: str) -> str:
-        # nbconvert would close each open tag, and so put an answer outside its <details>.
-        return super()._html_embed_images(html) if "<img" in html else html
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        """`_embed_images` then finds the file or the attachment, as it does for an <img>."""
+        description = html.escape(parse(text).get_text())
+        return f'<img src="{html.escape(html.unescape(url))}" alt="{description}">'
 
 
-def _body(path: Path) -> BeautifulSoup:
-    notebook = lessons.read(path)
+def parse(text: str) -> BeautifulSoup:
+    return BeautifulSoup(text, "html.parser")
+
+
+def body_of(notebook: Any, folder: Path) -> BeautifulSoup:
+    """An element of the class "cell" for each of the notebook's cells."""
+    renderer, body = _Renderer(), parse("")
+    markdown = MarkdownWithMath(renderer=renderer)
     for cell in notebook.cells:
-        _prepare(cell)
-    attachments = {k: v for cell in notebook.cells for k, v in cell.get("attachments", {}).items()}
-
-    def typeset(source: str) -> str:
-        renderer = _Typesetter(
-            escape=False,
-            embed_images=True,
-            exclude_anchor_links=True,
-            path=str(path.parent),
-            attachments=attachments,
-        )
-        return str(MarkdownWithMath(renderer=renderer).render(source))
-
-    exporter = HTMLExporter(
-        template_name="basic",
-        filters={"markdown2html": typeset},
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-    )
-    if not any(cell.get("outputs") for cell in notebook.cells):
-        print(f"{path} has no outputs: run it and save it, for its pictures.", file=sys.stderr)
-    return BeautifulSoup(exporter.from_notebook_node(notebook)[0], "html.parser")
-
-
-def _prepare(cell: Any) -> None:
-    """Give each picture its text, and drop what needs a kernel or a script."""
-    for output in cell.get("outputs", []):
-        data = output.get("data", {})
-        data.pop(WIDGET_VIEW, None)
-        if "text/latex" in data:
-            data["text/markdown"] = data.pop("text/latex")
-        if "image/png" in data:
-            notes = output.metadata.setdefault("image/png", {})
-            lines = notes.get("alt", "").splitlines()
-            if output.metadata.get(MARK):  # A lab's numbers are in its pixels; so is a stale hint.
-                lines = [line.partition("For the controls")[0] for line in lines]
-            if text := " ".join([cell.metadata.get("alt", ""), *lines]).strip():
-                notes["alt"] = text
-    if "not attempted yet" in str(cell.get("outputs")):
-        cell.outputs = []
-
-
-def _finish(body: BeautifulSoup, answers: bool, exported: list[str]) -> str:
-    for fold in body.select("details"):
-        if answers:
-            fold["open"] = ""  # A closed one does not print.
-        else:
-            fold.decompose()
+        content = ""
+        if cell.cell_type == "markdown":
+            content = markdown.render(cell.source)
+        elif cell.cell_type == "code" and cell.source.strip():
+            content = f'<div class="input">{renderer.block_code(cell.source, "py")}</div>'
+            if "not attempted yet" not in str(cell.outputs):
+                content += "".join(_output(output, markdown) for output in cell.outputs)
+        element = body.new_tag("div", attrs={"class": f"cell {cell.cell_type}"})
+        element.append(parse(content))
+        _embed_images(element, folder, cell.get("attachments", {}))
+        body.append(element)
+    for element in body.select("script, .rlcore-run-all"):
+        element.decompose()
     for corner in body.select("th:empty"):
         corner.name = "td"  # A screen reader would announce a header with no name.
-    for link in body.select("a[href]"):
-        address = urlsplit(str(link["href"]))
+    for wide in body.select("table, math[display=block]"):
+        wide.wrap(body.new_tag("div", attrs={"class": "wide", "tabindex": "0"}))
+    _name_headings(body)
+    return body
+
+
+def _output(output: Any, markdown: Any) -> str:
+    printed = output.get("text") or "\n".join(output.get("traceback", []))
+    data = output.get("data", {"text/plain": printed})
+    form = next((form for form in FORMS if data.get(form)), None)
+    if form is None:  # This is a widget, which needs a kernel.
+        return ""
+    content = data[form]
+    if form.startswith("image/"):
+        description = output.metadata.get(form, {}).get("alt") or data.get("text/plain", "")
+        content = f'<img src="{_data_url(form, content)}" alt="{html.escape(description)}">'
+    elif form == "text/plain":
+        content = f"<pre>{html.escape(strip_ansi(content))}</pre>"
+    elif form != "text/html":
+        content = markdown.render(content)
+    return f'<div class="output">{content}</div>'
+
+
+def _data_url(form: str, stored: str) -> str:
+    """A notebook stores SVG as text, and other pictures in base 64."""
+    return f"data:{form},{quote(stored)}" if "<svg" in stored else f"data:{form};base64,{stored}"
+
+
+def _embed_images(cell: Any, folder: Path, attachments: Mapping[str, Mapping[str, str]]) -> None:
+    for image in cell.select('img[src]:not([src^="data:"], [src*="//"])'):
+        name = unquote(image["src"])
+        form = mimetypes.guess_type(name)[0] or ""
+        if attached := attachments.get(name.removeprefix("attachment:")):
+            image["src"] = _data_url(*next(iter(attached.items())))
+        elif form.startswith("image/") and (folder / name).is_file():
+            image["src"] = _data_url(form, base64.b64encode((folder / name).read_bytes()).decode())
+
+
+def _name_headings(body: BeautifulSoup) -> None:
+    """In JupyterLab, `#Two-words` leads to the first heading with those words."""
+    counts: Counter[str] = Counter()
+    for heading in body.select("h1, h2, h3, h4, h5, h6"):
+        name = heading.get_text().strip().replace(" ", "-")
+        heading.attrs.setdefault("id", f"{name}-{counts[name]}" if counts[name] else name)
+        counts[name] += 1
+
+
+def title_of(body: BeautifulSoup, stem: str) -> str:
+    """A notebook with no title is given its file's name as one."""
+    if body.h1 is None and body.div:
+        body.div.insert(0, parse(f"<h1>{html.escape(stem)}</h1>"))
+    return body.h1.get_text() if body.h1 else stem
+
+
+def link(address: str, text: str, attributes: str = "") -> str:
+    return f'<a href="{html.escape(address)}"{attributes}>{html.escape(text)}</a>'
+
+
+def link_to_page(stem: str, text: str, attributes: str = "") -> str:
+    return link(f"{quote(stem)}.html", text, attributes)
+
+
+def link_notebooks_to_pages(body: BeautifulSoup, exported: Collection[str]) -> None:
+    """A link to a notebook leads to its page, or becomes plain text if it has none."""
+    for anchor in body.select("a[href]"):
+        address = urlsplit(str(anchor["href"]))
         if not address.netloc and address.path.endswith(".ipynb"):
             if (stem := Path(unquote(address.path)).stem) in exported:
-                link["href"] = address._replace(path=f"{quote(stem)}.html").geturl()
+                anchor["href"] = address._replace(path=f"{quote(stem)}.html").geturl()
             else:
-                link.unwrap()
-    return str(body)
+                anchor.unwrap()
 
 
-def pages(paths: list[Path], answers: bool) -> dict[str, str]:
-    """The text of each notebook's page, by its file's name."""
-    bodies = {path.stem: _body(path) for path in paths}
-    titles = {stem: body.h1.get_text() if body.h1 else stem for stem, body in bodies.items()}
-    note = (
-        "A copy to read or print. Each lab is shown as it opens: the sliders, and Run All Cells, "
-        f"are in the notebook.{'' if answers else ' The answers are left out.'}"
+def whole(title: str, main: str, pages: Mapping[str, str], stem: str, head: str) -> str:
+    """The page named `stem`. It links to all `pages`, whose titles are given by their stems."""
+    links = [
+        link_to_page(other, text.partition(":")[0], " aria-current=page" if other == stem else "")
+        for other, text in pages.items()
+    ]
+    return PAGE.format(
+        title=html.escape(title), style=STYLE, head=head, links="\n".join(links), main=main
     )
-    texts = {}
-    for stem, body in bodies.items():
-        contents = "".join(
-            f'<a href="{quote(other)}.html"{" aria-current=page" * (other == stem)}>'
-            f"{html.escape(title.partition(':')[0])}</a>\n"
-            for other, title in titles.items()
-        )
-        texts[f"{stem}.html"] = PAGE.format(
-            seal=exports.SEAL,
-            title=html.escape(titles[stem]),
-            style=STYLE.read_text(encoding="utf-8"),
-            contents=contents,
-            note=note,
-            body=_finish(body, answers, list(bodies)),
-        )
-    return texts

@@ -1,15 +1,15 @@
 """Bandits with a context: problems, agents, and logs of real choices."""
 
-from rlcore.contextual.linear import (
+from rlcore.contextual.agents import (
     LinearEpsilonGreedy,
     LinearGradient,
     LinearSoftmax,
     LinearThompson,
     LinUCB,
+    PerContext,
     Supervised,
 )
 from rlcore.contextual.log import Log
-from rlcore.contextual.per_context import PerContext
 from rlcore.contextual.problems import ClassificationBandit, ColourBandit, LinearBandit
 from rlcore.contextual.replaying import Replay, replay
 

@@ -19,11 +19,10 @@ MAX_CATEGORIES = 1000
 
 
 class Log:
-    """One row for each choice, in the order in which they were made.
+    """One row for each choice. `arm`, `reward` and `context` name columns of `frame`.
 
-    `arm`, `reward` and `context` name columns of `frame`. A context column of numbers is one
-    feature, used as given; a column of names, or a Categorical, gives a 0/1 feature for each value.
-    Wholly empty rows are dropped. The agent's arm number i is `arms[i]`.
+    A context column of numbers is one feature, used as given. A column of names, or a Categorical,
+    gives a 0/1 feature for each value. Wholly empty rows are dropped. Arm number i is `arms[i]`.
     """
 
     def __init__(
@@ -44,22 +43,24 @@ class Log:
         frame = frame[~empty]
 
         arms, rewards = _column(frame, "arm", arm), _column(frame, "reward", reward)
-        self.arms, self.actions = columns.names(arms, f"the column {arms.name!r}")
-        _checks.at_most(f"the number of different arms in {arms.name!r}", len(self.arms), MAX_ARMS)
-        columns.warn_of_slips(self.counts, f"the column {arms.name!r}", rarity=0.1)
-        self.rewards = columns.numbers(rewards, f"the reward column {rewards.name!r}")
+        self.arms, self.actions = columns.names(arms, f"the column {arm!r}")
+        _checks.at_most(f"the number of different arms in {arm!r}", len(self.arms), MAX_ARMS)
+        advice = f'Yes/No and True/False work too, as from frame[{reward!r}] == "won"'
+        self.rewards = columns.numbers(rewards, f"the reward column {reward!r}", advice)
 
-        several = isinstance(context, Iterable) and not isinstance(context, str)
-        wanted: Any = context if several else [] if context is None else [context]
+        wanted: Any = [] if context is None else context
+        if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+            wanted = [wanted]
         features: dict[str, Floats] = {}
         for name in wanted:
-            column = _column(frame, "context", name)
-            if column.name in (arms.name, rewards.name):
+            if name in (arm, reward):
                 raise ValueError(f"context must be known before the choice, so not {name!r}")
-            features |= _features(column)
+            features |= _features(_column(frame, "context", name))
             _checks.at_most("rows × features", len(frame) * len(features), 4 * MAX_MEMORY)
         self.features = list(features)
         self.contexts = np.column_stack(list(features.values())) if features else None
+        # All columns but the arm and the reward. `replay` checks that the arm ignores them.
+        self.other_columns = frame.drop(columns=[arm, reward])
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -75,41 +76,49 @@ class Log:
     def posteriors(self, prior: ArrayLike = (1, 1)) -> dict[Hashable, Beta]:
         """Each arm's Beta posterior. `prior` is one pair of counts, or one for each of `arms`."""
         priors = prior_counts(prior, len(self.arms)).tolist()
-        _checks.numbers("rewards", self.rewards, 0, 1)
-        heads, tails = (np.bincount(self.actions, r) for r in (self.rewards, 1 - self.rewards))
+        R = self.rewards
+        normal = (
+            "For amounts, use rlcore.bayes: {arm: NormalInverseGamma().update(log.rewards["
+            "log.actions == i]) for i, arm in enumerate(log.arms)}"
+        )
+        if len(outside := R[(R < 0) | (R > 1)]):
+            raise ValueError(
+                f"a Beta posterior needs rewards from 0 to 1, not {outside[0]:g}. {normal}"
+            )
+        heads, tails = np.bincount(self.actions, R), np.bincount(self.actions, 1 - R)
+        # A Beta posterior assumes the variance m (1 − m) of single outcomes. Rates vary far less.
+        m = (heads / (heads + tails))[self.actions]
+        if np.sum((R - m) ** 2) < 0.1 * np.sum(m * (1 - m)):
+            raise ValueError(
+                "a Beta posterior needs one row for each trial, but these rewards look like rates: "
+                "they hardly vary within an arm. For an arm with 100 successes in 2000 trials, use "
+                f"Beta(1, 1).update(heads=100, tails=1900). {normal}"
+            )
         return {
             name: Beta(*priors[arm]).update(float(heads[arm]), float(tails[arm]))
             for arm, name in enumerate(self.arms)
         }
 
 
-def _column(frame: pd.DataFrame, role: str, name: Hashable) -> "pd.Series[Any]":
-    """The one column of this name, give or take spaces and letter case, with no empty cells."""
-    _checks.instance(role, name, Hashable, "the name of a column")
-    labels = list(frame.columns)
-    loose = [str(label).strip().casefold() == str(name).strip().casefold() for label in labels]
-    found = np.flatnonzero([label == name for label in labels] if name in labels else loose)
-    if len(found) != 1:
-        hint = ". It has only one: was it read with the wrong separator (sep=)?" * (
-            len(labels) == 1
-        )
+def _column(frame: pd.DataFrame, role: str, name: Hashable) -> columns.Column:
+    """The one column of this name. It has no empty cells."""
+    labels: list[Hashable] = list(frame.columns)
+    if labels.count(name) != 1:
         raise ValueError(
             f"{role} must name exactly one column of the frame, not {name!r}; its columns are "
-            f"{', '.join(map(repr, labels[:100]))}{hint}"
+            f"{', '.join(map(repr, labels[:100]))}. If those are wrong, check the separator (sep=) "
+            "and the title rows (skiprows=) with which the file was read"
         )
-    column = frame.iloc[:, int(found[0])]
-    columns.refuse_blanks(column, f"the column {column.name!r}")
+    column = frame.iloc[:, labels.index(name)]
+    columns.refuse_blanks(column, f"the column {name!r}")
     return column
 
 
-def _features(column: "pd.Series[Any]") -> dict[str, Floats]:
+def _features(column: columns.Column) -> dict[str, Floats]:
     title, what = str(column.name).strip(), f"the context column {column.name!r}"
-    if not columns.holds_categories(column, what):
-        return {title: columns.numbers(column, what)}
+    if columns.holds_numbers(column):
+        return {title: columns.numbers(column, what, columns.AS_TYPED)}
     names, codes = columns.names(column, what)
     _checks.at_most(f"the number of categories in {what}", len(names), MAX_CATEGORIES)
     _checks.at_most("rows × features", len(column) * len(names), 4 * MAX_MEMORY)
-    # Rare categories are ordinary, and "female" is no slip for "male": only punctuation counts.
-    counts = dict(zip(names, np.bincount(codes).tolist(), strict=True))
-    columns.warn_of_slips(counts, what, rarity=0)
     return {f"{title} = {name}": (codes == i).astype(float) for i, name in enumerate(names)}

@@ -1,82 +1,105 @@
-"""A lookup table of learners."""
+"""The copies that `PerContext` keeps. At any step, different runs see different contexts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from rlcore import _checks
-from rlcore.bandits.interface import MAX_MEMORY, Agent, AnyAgent, Setting, check_agent, started
+from rlcore import _checks, _progress, bandits
+from rlcore.bandits.interface import (
+    MAX_COPIES,
+    MAX_MEMORY,
+    PYTHON_WORK,
+    AnyAgent,
+    Setting,
+    checked_choice,
+    started,
+)
 from rlcore.batch import Floats, Ints
-from rlcore.labels import default_label, settable
+
+# We know that these keep all that they learn in tables with a column for each run.
+TABLE_AGENTS = (
+    bandits.EpsilonGreedy,
+    bandits.UCB,
+    bandits.Softmax,
+    bandits.GradientBandit,
+    bandits.BetaThompson,
+    bandits.GaussianThompson,
+)
 
 
-@dataclass
-class PerContext(Agent):
-    """A separate copy of a plain agent for each discrete context.
+class SeparateAgents:
+    """A copy for each context in each run. This is right for any agent, but slow."""
 
-    Runs see different contexts at the same step. So one copy does all the playing, and before each
-    step its memory is swapped, run by run, for that of the context in hand. `tables` holds all the
-    memories, with the shape (…, contexts, runs).
-    """
+    def __init__(self, agent: AnyAgent, setting: Setting) -> None:
+        name = "runs × contexts, for an agent of your own,"
+        _checks.at_most(name, setting.runs * setting.clues, MAX_COPIES)
+        self.k, one_run = setting.k, replace(setting, runs=1, clues=0, features=0)
+        self.agents = [
+            [started(agent, one_run) for _ in range(setting.clues)] for _ in range(setting.runs)
+        ]
 
-    agent: AnyAgent
-
-    def __post_init__(self) -> None:
-        check_agent(self.agent)
-
-    def start(self, setting: Setting) -> None:
-        if not setting.clues:
-            raise ValueError(
-                "problem must have discrete contexts for PerContext, as ColourBandit does; for "
-                "continuous ones, use a linear agent such as LinUCB"
-            )
-        _checks.at_most("runs × k × contexts", setting.runs * setting.k * setting.clues, MAX_MEMORY)
-        plain = replace(setting, clues=0, features=0)
-        copies = [started(self.agent, plain) for _ in range(setting.clues)]
-        self._player, self._run = copies[0], np.arange(setting.runs)
-        self.tables = {
-            name: np.ascontiguousarray(np.stack([vars(copy)[name] for copy in copies], axis=-2))
-            for name, array in vars(self._player).items()
-            if isinstance(array, np.ndarray) and array.shape[-1:] == (setting.runs,)
-        }
-        self._checked = False
-
-    def step_work(self, k: int, clues: int, features: int) -> tuple[str, int]:
-        return self.agent.step_work(k, 0, 0)
-
-    def observe(self, context: Ints) -> None:
-        self._lanes = context * len(self._run) + self._run
-        for name, table in self.tables.items():
-            setattr(self._player, name, table.reshape(*table.shape[:-2], -1).take(self._lanes, -1))
+    def select(self, x: Ints) -> None:
+        self.selected = [own[context] for own, context in zip(self.agents, x, strict=True)]
 
     def choose(self) -> Ints:
-        if not self._checked:
-            self._unswapped = self._outside_tables()
-        return self._player.choose()
+        return np.concatenate([checked_choice(agent, self.k, 1) for agent in self.selected])
 
-    def update(self, actions: Ints, rewards: Floats) -> None:
-        self._player.update(actions, rewards)
-        for name, table in self.tables.items():
-            table.reshape(*table.shape[:-2], -1)[..., self._lanes] = getattr(self._player, name)
-        if not self._checked:
-            self._checked, now = True, self._outside_tables()
-            if leaks := [name for name, text in self._unswapped.items() if now.get(name) != text]:
-                raise TypeError(
-                    "agent must keep all that it learns in arrays whose last axis is the run, or "
-                    f"the contexts would share it; {type(self.agent).__name__} changes "
-                    + ", ".join(leaks)
-                )
-
-    def _outside_tables(self) -> dict[str, str]:
-        return {n: repr(value) for n, value in vars(self._player).items() if n not in self.tables}
+    def update(self, A: Ints, R: Floats) -> None:
+        for run, agent in enumerate(self.selected):
+            _progress.pulse()
+            agent.update(A[run : run + 1], R[run : run + 1])
 
     def memory(self) -> dict[str, Floats]:
-        return self.tables
+        """The arrays that all copies have, each with the shape (…, contexts, runs)."""
+        memories = [agent.memory() for own in zip(*self.agents, strict=True) for agent in own]
+        tables = {}
+        for name, first in memories[0].items():
+            if first.shape[-1:] == (1,) and all(name in memory for memory in memories):
+                joined = np.concatenate([memory[name] for memory in memories], axis=-1)
+                tables[name] = joined.reshape(*first.shape[:-1], -1, len(self.agents))
+        return tables
 
-    @settable
-    def family(self) -> str:
-        return str(self.agent.family)
 
-    @default_label
-    def label(self) -> str:
-        return f"{self.agent.label}, per context"
+class SwappedColumns:
+    """One agent plays all runs. Before each step, each run's column of its tables is replaced by
+    the column of that run's context."""
+
+    def __init__(self, agent: AnyAgent, setting: Setting) -> None:
+        _checks.at_most("runs × k × contexts", setting.runs * setting.k * setting.clues, MAX_MEMORY)
+        self.agent, self.runs = started(agent, setting), setting.runs
+        self.tables = {
+            name: np.tile(table, setting.clues)
+            for name, table in self.agent.memory().items()
+            if table.shape[-1] == setting.runs
+        }
+
+    def select(self, x: Ints) -> None:
+        self.columns = x * self.runs + np.arange(self.runs)
+        for name, table in self.tables.items():
+            setattr(self.agent, name, table.take(self.columns, axis=-1))
+
+    def choose(self) -> Ints:
+        return self.agent.choose()
+
+    def update(self, A: Ints, R: Floats) -> None:
+        self.agent.update(A, R)
+        for name, table in self.tables.items():
+            table[..., self.columns] = getattr(self.agent, name)
+
+    def memory(self) -> dict[str, Floats]:
+        return {name: t.reshape(*t.shape[:-1], -1, self.runs) for name, t in self.tables.items()}
+
+
+def agents_by_context(agent: AnyAgent, setting: Setting) -> SeparateAgents | SwappedColumns:
+    if not setting.clues:
+        raise ValueError(
+            "problem must have discrete contexts for PerContext, as ColourBandit does; for "
+            "continuous ones, use a linear agent such as LinUCB"
+        )
+    if type(agent) in TABLE_AGENTS:
+        return SwappedColumns(agent, setting)
+    return SeparateAgents(agent, setting)
+
+
+def work_in_contexts(agent: AnyAgent, k: int) -> int:
+    return k if type(agent) in TABLE_AGENTS else k + 50 * PYTHON_WORK

@@ -35,9 +35,9 @@ class ColourBandit(Problem):
         _checks.at_most("runs × k × colours", runs * self.k * self.clues, MAX_MEMORY)
         self.rng, self._run = rng, np.arange(runs)
         self._tasks = rng.standard_normal((self.k, self.clues, runs))
-        blind = self._tasks.mean(axis=1, keepdims=True)
+        average = self._tasks.mean(axis=1, keepdims=True)
         # (k, colours, runs): each arm's expected reward, given the clue
-        self.table = self.reliability * self._tasks + (1 - self.reliability) * blind
+        self.table = self.reliability * self._tasks + (1 - self.reliability) * average
 
     def next_step(self) -> Ints:
         runs = len(self._run)
@@ -99,12 +99,24 @@ class LinearBandit(Problem):
         return normal(expected, self.noise, self.rng)
 
 
+def _refuse_words(X: pd.DataFrame) -> None:
+    for name, column in X.items():
+        words = column[pd.to_numeric(column, errors="coerce").isna() & column.notna()]
+        if len(words):
+            raise TypeError(
+                f"X must hold numbers, but its column {name!r} holds {words.iloc[0]!r}. To turn "
+                "each word into a feature of 0 or 1, pass pd.get_dummies(X)."
+            )
+
+
 class ClassificationBandit(Problem):
     """A labelled data set as a bandit: the context is a row of `X`, as given; the arms are the
     sorted labels; the right one pays 1 and the others 0. Each run meets the rows in an order of its
     own, every row once before any repeats."""
 
     def __init__(self, X: ArrayLike, y: Any) -> None:
+        if isinstance(X, pd.DataFrame):
+            _refuse_words(X)
         self.X = _checks.numbers("X", X)
         if self.X.ndim != 2:
             raise ValueError(f"X must have the shape (rows, features), not {self.X.shape}")
@@ -114,7 +126,8 @@ class ClassificationBandit(Problem):
                 f"y must have one label for each of the {len(self.X):,} rows of X, "
                 f"not the shape {column.shape}"
             )
-        labels = pd.Series(column.ravel(), name="y")
+        categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        labels = pd.Series(y if categorical else column.ravel(), name="y")
         columns.refuse_blanks(labels, "y")
         self.labels, self.answers = columns.names(labels, "y")
         self.k = _checks.count("the number of different labels in y", len(self.labels), MAX_ARMS)

@@ -1,117 +1,114 @@
 """Judging an agent on a log, by replay (Li, Chu, Langford & Wang, 2011)."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import pandas as pd
+import scipy
 
 from rlcore import _checks, _progress
-from rlcore.bandits.interface import (
-    Agent,
-    AnyAgent,
-    Context,
-    Setting,
-    check_agent,
-    check_work,
-    checked_choice,
-    started,
-)
-from rlcore.batch import Floats, generator
-from rlcore.contextual.linear import Supervised
+from rlcore.bandits import interface
+from rlcore.batch import Floats, Ints, generator
+from rlcore.contextual.agents import PerContext, Supervised
+from rlcore.contextual.columns import Column
 from rlcore.contextual.log import Log
-from rlcore.contextual.per_context import PerContext
 from rlcore.estimates import Estimate
 
-PLAINLY = 1e-5  # A uniformly random log fails each check this rarely.
+FALSE_ALARMS = 1 / 2000  # At most this share of random logs is refused.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Replay(Estimate):
-    """The mean reward over the rows that matched.
-
-    `sem` treats those rewards as independent. So it is the error of what this one run earned, and
-    leaves out how differently another run might have learned.
-    """
+    """The mean reward over the rows that matched. `sem` is the error of this one run."""
 
     matched: int
     rewards: Floats
-    agent: Agent  # the copy that played
+    agent: interface.Agent  # the copy that played
+    rows_per_arm: int  # how many rows of each arm it was shown
 
     def __repr__(self) -> str:
         return (
-            f"{super().__repr__()} a step, over {self.matched:,} matched rows "
-            "(± leaves out how differently an agent may learn from another log)"
+            f"{super().__repr__()} a step, over {self.matched:,} matched rows.\n"
+            "This assumes that the log's arms were chosen at random, with fixed probabilities.\n"
+            "The ± leaves out how differently an agent may learn from another log.\n"
+            f"It used {self.rows_per_arm:,} rows of each arm, as many as the rarest arm has."
         )
 
 
-def replay(log: Log, agent: AnyAgent, *, seed: int | None = 0) -> Replay:
-    """Show the agent the rows in order, and keep those in which it chooses as the log did.
+def replay(log: Log, agent: interface.AnyAgent, *, seed: int | None = 0) -> Replay:
+    """Show the agent rows of the log, and keep those in which it chooses as the log did.
 
-    That is a fair run of about rows / k steps, but only if the log's arms were chosen uniformly at
-    random. There is a warning when they plainly were not.
+    That is a fair run if the log's arms were chosen at random, with fixed probabilities. These need
+    not be equal: equally many rows of each arm are drawn, and shown in a random order. A log is
+    refused if one of its columns shows that the arms were not chosen in that way.
     """
     _checks.instance("log", log, Log, "a Log(frame, arm=..., reward=...)")
-    check_agent(agent)
+    interface.check_agent(agent)
     if isinstance(agent, Supervised):
         raise TypeError("agent must be a bandit agent, not Supervised: a log holds no labels")
     k, clues, features = len(log.arms), 0, len(log.features)
-    contexts: Context | None = log.contexts
-    if isinstance(agent, PerContext) and contexts is not None:
+    contexts: interface.Context | None = log.contexts
+    if isinstance(agent, PerContext) and contexts is not None:  # Each different row is one clue.
         distinct, clue = np.unique(contexts, axis=0, return_inverse=True)
         contexts, clues, features = clue.ravel(), len(distinct), 0
-    check_work("rows", len(log), [agent], k, clues, features)
-    if flaw := _flaw(log):
-        warnings.warn(
-            f"replay needs a uniformly random log, but {flaw}. The result may be far off. "
-            f"Rows of each arm: {dict(list(log.counts.items())[:20])}",
-            stacklevel=2,
+    interface.check_work("rows", len(log), [agent], k, clues, features)
+    rarest, size = min(log.counts.items(), key=lambda item: item[1])
+    if size < min(5, len(log) / 200):
+        raise ValueError(
+            f"replay uses equally many rows of each arm, but the arm {rarest!r} has only {size} of "
+            f"{len(log):,}. Correct its name if that is misspelt, or leave its rows out"
         )
+    _check_randomness(log)
 
-    player = started(agent, Setting(k, 1, generator(seed), clues, features))
-    matches = np.zeros(len(log), dtype=bool)
-    with _progress.progress(len(log), "row") as report:
-        for row in range(len(log)):
-            report(row)
+    rng = generator(seed)
+    rows = _balanced_rows(log, size, rng)
+    player = interface.started(agent, interface.Setting(k, 1, rng, clues, features))
+    matched = []
+    with _progress.progress(len(rows), "row") as report:
+        for done, row in enumerate(rows):
+            report(done)
             if contexts is not None:
-                player.observe(contexts[row : row + 1].copy())
-            actions = checked_choice(player, k, 1)
-            # The log knows the reward of its own choice alone. Any other row never happened.
-            if actions[0] == log.actions[row]:
-                matches[row] = True
-                player.update(actions, log.rewards[row : row + 1].copy())
-    rewards = log.rewards[matches]
-    if len(rewards) == 0:
-        raise ValueError(f"log must be longer: the agent matched none of its {len(log)} rows")
+                player.observe(contexts[[row]])
+            actions = interface.checked_choice(player, k, 1)
+            if actions[0] == log.actions[row]:  # The log has no reward for any other arm.
+                matched.append(row)
+                player.update(actions, log.rewards[[row]])
+    if not matched:
+        raise ValueError(f"log must be longer: the agent matched none of {len(rows):,} rows")
+    rewards = log.rewards[matched]
     score = Estimate.of(rewards)
-    sem = score.sem
-    if len(rewards) > 1 and np.ptp(rewards) == 0:
-        # No click in 300 rows does not show that there are none: take the error that there would
-        # be with the log's lowest and highest rewards among them. With no spread it is unknown.
-        ends = [log.rewards.min(), log.rewards.max()]
-        sem = Estimate.of(np.append(rewards, ends)).sem if ends[0] < ends[1] else np.nan
-    return Replay(score.mean, sem, len(rewards), rewards, player)
+    sem = score.sem if np.ptp(rewards) > 0 else np.nan  # Equal rewards do not show their spread.
+    return Replay(score.mean, sem, len(rewards), rewards, player, size)
 
 
-def _flaw(log: Log) -> str | None:
-    counts, n, k = np.bincount(log.actions), len(log), len(log.arms)
-    if k == 1:
-        return None
-    for name, x in zip(log.features, () if log.contexts is None else log.contexts.T, strict=True):
-        # If the arm ignores x, the arms' mean ranks differ by chance alone (Kruskal–Wallis).
-        ranks = stats.rankdata(x) - (n + 1) / 2
-        between = (np.bincount(log.actions, ranks) ** 2 / counts).sum()
-        if between > ranks.var() * stats.chi2.isf(PLAINLY / len(log.features), k - 1):
-            return f"the arm depends on {name!r}"
-    if stats.chisquare(counts).pvalue < PLAINLY:
-        return "the arms' counts differ by more than chance"
-    stretches = np.diff(np.flatnonzero(np.diff(log.actions, prepend=-1, append=-1)))
-    # By chance a stretch has k / (k − 1) rows on average, and reaches L rows once in k^(L − 1).
-    too_many_repeats = stats.binom.sf(n - len(stretches) - 1, n - 1, 1 / k) < PLAINLY
-    mostly_long = too_many_repeats and stretches.mean() > 1.5 * k / (k - 1)
-    if mostly_long or (stretches.max() - 1) * np.log(k) > np.log(n / PLAINLY):
-        return (
-            f"the same arm comes in long stretches, of up to {stretches.max():,} rows "
-            "(if the rows were sorted, shuffle them)"
-        )
-    return None
+def _balanced_rows(log: Log, size: int, rng: np.random.Generator) -> Ints:
+    """So many rows of each arm, in a random order. Sorting first removes the frame's own order."""
+    keys = [log.rewards] if log.contexts is None else [log.rewards, *log.contexts.T]
+    rows = rng.permutation(np.lexsort([*keys, log.actions]))
+    earlier_rows_of_arm = pd.Series(rows).groupby(log.actions[rows]).cumcount().to_numpy()
+    return rng.permutation(rows[earlier_rows_of_arm < size])
+
+
+def _check_randomness(log: Log) -> None:
+    """Refuse a log in which an arm is too frequent in some group of rows: Fisher's exact test,
+    with Bonferroni's correction for the number of columns, groups and arms."""
+    for name, column in log.other_columns.items():
+        table = scipy.stats.contingency.crosstab(_groups(column), log.actions).count
+        in_group, of_arm = table.sum(axis=1, keepdims=True), table.sum(axis=0)
+        p_values = scipy.stats.hypergeom.sf(table - 1, len(log), in_group, of_arm)
+        if p_values.min() * p_values.size * log.other_columns.shape[1] <= FALSE_ALARMS:
+            raise ValueError(
+                f"replay cannot give a fair score, because in this log the arm depends on "
+                f"{name!r}. Use a log, or a part of this one, in which the arms were chosen at "
+                f"random. Only if {name!r} is a result of the choice, and was not known before "
+                f"it, leave it out: Log(frame.drop(columns=[{name!r}]), …)"
+            )
+
+
+def _groups(column: Column) -> Ints:
+    """Text with at most 100 values has a group for each. Any other column is cut into quarters."""
+    if column.dtype.kind not in "biufmM":
+        column = column.astype(str)
+        if column.nunique() <= 100:
+            return pd.factorize(column, use_na_sentinel=False)[0]
+    return np.ceil(4 * column.rank(pct=True).fillna(0).to_numpy(dtype=float)).astype(np.intp)

@@ -1,25 +1,38 @@
 """The exercises of lesson 01."""
 
-import copy
 import inspect
-import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rlcore import _progress
+from rlcore._stopping import Failure, attempt, beat
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, SimpleAgent, simulate
 from rlcore.batch import Floats
 from rlcore.estimates import Estimate
-from rlcore.exercises.agent import AgentExercise, Run, Trial
-from rlcore.exercises.exercise import Exercise, Goal, RandomExercise, Report, Wrong
-from rlcore.exercises.guard import Crash, attempt, beat
-from rlcore.exercises.values import action_values, fraction, number, numbers, whole
+from rlcore.exercises.choices import AgentExercise, RandomExercise, random_bandits
+from rlcore.exercises.exercise import Case, Exercise, Goal, Wrong, or_wrong
+from rlcore.exercises.mistakes import STEP_SIZES, average_mistakes
+from rlcore.exercises.values import action_values, drawn, fraction, number, numbers, whole
 
 
 def incremental_mean(estimate: float, reward: float, n: int) -> float:
     return estimate + (reward - estimate) / n
+
+
+INCREMENTAL_MEAN = Exercise(
+    incremental_mean,
+    "The new estimate is the old one plus step size × (reward − old estimate). The step size is "
+    "1 / n, where n already counts the new reward.",
+    lambda rng: (number(rng), number(rng), whole(rng, 1, 5 if rng.random() < 0.5 else 999)),
+    {
+        "You divide by n + 1. Divide by n, which already counts this reward.": {"/ n": "/ (n + 1)"},
+        "You use estimate − reward. Use reward − estimate.": {"estimate +": "estimate -"},
+        "You add reward / n. Add (reward − estimate) / n.": {"reward - estimate": "reward"},
+        "You return only the change. Add it to the old estimate.": {"estimate + ": ""},
+        "Your step size is constant. Use 1 / n.": [{"/ n": f"* {alpha}"} for alpha in STEP_SIZES],
+    },
+)
 
 
 def epsilon_greedy(Q: Floats, epsilon: float, rng: np.random.Generator) -> int:
@@ -28,10 +41,81 @@ def epsilon_greedy(Q: Floats, epsilon: float, rng: np.random.Generator) -> int:
     return int(rng.choice(np.flatnonzero(Q.max() == Q)))
 
 
+def _epsilon_chances(Q: Floats, epsilon: float) -> Any:
+    best = Q.max() == Q
+    return epsilon / len(Q) + (1 - epsilon) * best / best.sum()
+
+
+def _epsilon_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    epsilon = fraction(rng) if rng.random() < 0.5 else 0.0
+    return action_values(rng, whole(rng, 2, 12)).astype(float), epsilon, 150
+
+
+EPSILON_GREEDY = RandomExercise(
+    epsilon_greedy,
+    "The test rng.random() < epsilon is true with probability ε. np.flatnonzero(Q == Q.max()) "
+    "lists the arms that have the highest value, and rng.choice picks one of them.",
+    drawn(_epsilon_case, 80)
+    + [
+        (np.array(Q, float), epsilon, 4000)
+        for Q in ([0, 1], [-1, -3, -1], [2, 0, 2, 2, 1])
+        for epsilon in (0.03, 0.3, 0.8)
+    ],
+    {
+        "In a tie, you always take the first arm. Pick one at random.": {"rng.choice": "min"},
+        "You explore with probability 1 − ε. Explore if rng.random() < epsilon.": {"<": ">"},
+        "You never explore. With probability ε, pick any arm at random.": {"< epsilon": "< 0"},
+        "You never explore the last arm. Use rng.integers(len(Q)).": {"len(Q)": "len(Q) - 1"},
+        "When you explore, you leave out the greedy arm. Pick among all the arms.": {
+            "integers(len(Q))": "choice(np.delete(range(len(Q)), epsilon_greedy(Q, 0, rng)))"
+        },
+    },
+    asked="With probability ε, pick any arm. Otherwise pick a best arm, and break ties at random.",
+    chances=_epsilon_chances,
+)
+
+
 def ucb_score(estimate: float, n: int, t: int, c: float) -> float:
     if n == 0:
         return np.inf
     return estimate + c * float(np.sqrt(np.log(t) / n))
+
+
+def _ucb_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    n = whole(rng, 0, 40)
+    t = max(1, n + whole(rng, 0, 3 if rng.random() < 0.5 else 5000))
+    return number(rng), n, t, whole(rng, 1, 30) / 10
+
+
+UCB_SCORE = Exercise(
+    ucb_score,
+    "First handle n = 0, and return np.inf, which is larger than every number. np.log is the "
+    "natural logarithm, ln.",
+    _ucb_case,
+    {
+        "You divide by n even when it is 0. If n is 0, return np.inf first.": [
+            {"n == 0": "False"},
+            {"n == 0": "False", "np.log(t)": "float(np.log(t))"},
+        ],
+        "You give an untried arm a finite score. If n is 0, return np.inf.": [
+            {"np.inf": score} for score in ["estimate", "0", "999", "9999", "1000", "1e6", "1e9"]
+        ],
+        "You add a number to n. Divide by n itself, and return np.inf if n is 0.": [
+            {"/ n": f"/ (n + 1e-{digits})", "n == 0": test}
+            for digits in range(13)
+            for test in ("n == 0", "False")
+        ],
+        "You use 2 ln t. Use ln t.": {"np.log": "2 * np.log"},
+        "You use ln(t + 1). Use ln t.": {"log(t)": "log(t + 1)"},
+        "You use ln(t / n). Use ln(t) / n.": {"(t) / n": "(t / n)"},
+        "You use the logarithm to base 10. Use np.log.": {"log": "log10"},
+        "You left out c. Multiply the square root by c.": {"c * ": ""},
+        "You left out the square root. Take np.sqrt of ln t / n.": {"np.sqrt": ""},
+        "c is inside your square root. Move it out.": {"c * ": "", "np.log": "c * np.log"},
+        "n is outside your square root. Move it in.": {" / n)": ") / n"},
+    },
+    asked="Return estimate + c √(ln t / n), or np.inf if n is 0.",
+)
 
 
 def gradient_update(H: Floats, action: int, reward: float, baseline: float, alpha: float) -> Floats:
@@ -39,6 +123,102 @@ def gradient_update(H: Floats, action: int, reward: float, baseline: float, alph
     chosen = np.arange(len(H)) == action
     new_H: Floats = H + alpha * (reward - baseline) * (chosen - pi)
     return new_H
+
+
+def _gradient_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    k = whole(rng, 2, 10)
+    return numbers(rng, k), int(rng.integers(k)), number(rng), number(rng), fraction(rng)
+
+
+GRADIENT_UPDATE = Exercise(
+    gradient_update,
+    "First compute π = exp(H) / Σ exp(H). Subtract α (R − R̄) π(a) from the preference of every "
+    "arm a. Then add α (R − R̄) to the preference of the arm that was pulled.",
+    _gradient_case,
+    {
+        "You change only the pulled arm. Change the other arms too.": {"- pi": "* (1 - pi)"},
+        "You add α (R − R̄) π(a) to the other arms. Subtract it.": {"(chosen": "abs(chosen"},
+        "Your step has the wrong sign. Add α (R − R̄) (𝟙 − π) to H.": {"H +": "H -"},
+        "You use the preferences H in the step. Use the probabilities π.": {"- pi": "- H"},
+        "You use the pulled arm's π for every arm. Use each arm's own.": {"- pi": "- pi[action]"},
+        "You left out the baseline. Subtract it from the reward.": {" - baseline": ""},
+    },
+)
+
+
+class Elimination(SimpleAgent):
+    def __init__(self, c: float) -> None:
+        self.c = c
+
+    def start(self, k: int, rng: np.random.Generator) -> None:
+        self.Q, self.N = np.zeros(k), np.zeros(k)
+        self.alive, self.waiting = list(range(k)), list(range(k))
+
+    def choose(self) -> int:
+        return self.waiting[0]
+
+    def update(self, action: int, reward: float) -> None:
+        self.N[action] += 1
+        self.Q[action] += (reward - self.Q[action]) / self.N[action]
+        self.waiting.remove(action)
+        if not self.waiting:  # The round is over.
+            width = self.c * np.sqrt(np.log(self.N.sum()) / self.N)
+            self.lower, self.upper = self.Q - width, self.Q + width
+            highest_lower = self.lower[self.alive].max()
+            self.alive = [a for a in self.alive if self.upper[a] >= highest_lower]
+            self.waiting = list(self.alive)
+
+
+def _bounds(agent: Elimination) -> str:
+    if agent.waiting != agent.alive:
+        return ""
+    pulled = np.flatnonzero(agent.N.max() == agent.N)  # the arms of the round that has just ended
+    bounds = [f"arm {a} from {agent.lower[a]:.2f} to {agent.upper[a]:.2f}" for a in pulled]
+    return f"The bounds: {', '.join(bounds)}. The living arms: {agent.alive}."
+
+
+def _elimination_case(rng: np.random.Generator) -> Case:
+    settings, shape = {"c": whole(rng, 1, 15) / 10}, (1, whole(rng, 3, 80), whole(rng, 2, 6))
+    case = random_bandits(rng, settings, shape, mean=number(rng), noise=whole(rng, 1, 3))
+    if shape[1] < 12:  # Whole rewards make a short case easy to work by hand.
+        case["rewards"] = case["rewards"].round() + 0.0
+    return case
+
+
+DEAD_COUNT, DEAD_RETURN = (
+    {"[self.alive].max": ".max"},
+    {"in self.alive if": "in range(len(self.Q)) if"},
+)
+ONE_WIDTH = {"/ self.N)": "/ self.N[action])"}
+
+ELIMINATION = AgentExercise(
+    Elimination,
+    "Keep Q, N and two lists: the arms that are alive, and the arms that still wait for their pull "
+    "in this round. When no arm is waiting, compute the bounds and make a new list of the living "
+    "arms. They all wait for the next round.",
+    drawn(_elimination_case, 400)
+    + drawn(lambda rng: random_bandits(rng, {"c": 1.0}, (10, 1000, 10)), 1),
+    {
+        "You never drop an arm. Drop it if its upper bound is below a living arm's lower bound.": {
+            ">= highest_lower": "> -np.inf"
+        },
+        **average_mistakes("reward", "self.Q[action]", "self.N[action]"),
+        "You compare with the bounds of dead arms too. Use only those of the living arms.": [
+            DEAD_COUNT,
+            DEAD_COUNT | ONE_WIDTH,
+        ],
+        "A dead arm can become alive again. Choose the new living arms among the old ones.": [
+            DEAD_RETURN | more for more in ({}, ONE_WIDTH, DEAD_COUNT, DEAD_COUNT | ONE_WIDTH)
+        ],
+        "You compare a bound with a Q. Compare an upper bound with a lower one.": {" + width": ""},
+        "Your t counts the pulls of one arm. Count those of all arms.": {"N.sum()": "N"},
+        "Your t is too large by 1. Count only the pulls so far.": {"N.sum()": "N.sum() + 1"},
+        "You left out c. Multiply the square root by c.": {"self.c * ": ""},
+        "You left out the square root. Take np.sqrt of ln t / N.": {"np.sqrt": ""},
+    },
+    chances=lambda agent: np.array([a in agent.waiting for a in range(len(agent.Q))]),
+    describe=_bounds,
+)
 
 
 class MyAgent(SimpleAgent):
@@ -59,273 +239,58 @@ class MyAgent(SimpleAgent):
         self.Q[action] += (reward - self.Q[action]) / self.N[action]
 
 
-class Elimination(SimpleAgent):
-    def __init__(self, c: float) -> None:
-        self.c = c
-
-    def start(self, k: int, rng: np.random.Generator) -> None:
-        self.Q, self.N = np.zeros(k), np.zeros(k)
-        self.alive, self.waiting = list(range(k)), list(range(k))
-
-    def choose(self) -> int:
-        return self.waiting[0]
-
-    def update(self, action: int, reward: float) -> None:
-        self.N[action] += 1
-        self.Q[action] += (reward - self.Q[action]) / self.N[action]
-        self.waiting.remove(action)
-        if not self.waiting:  # The round is over, so all arms that are alive have the same N.
-            width = self.c * np.sqrt(np.log(self.N.sum()) / self.N[action])
-            highest_lower = max(self.Q[a] for a in self.alive) - width
-            self.alive = [a for a in self.alive if self.Q[a] + width >= highest_lower]
-            self.waiting = list(self.alive)
+LEAD = 0.12  # more than a better ε alone can give
 
 
-def _two_widths(c: float, t: int, n: int) -> float:
-    return 2 * c * math.sqrt(math.log(t) / n)
-
-
-def _arms_due(k: int, run: Run, c: float, gap: Any = _two_widths) -> Iterator[Any]:
-    sums, alive, due, n = np.zeros(k), np.full(k, True), np.full(k, True), 0
-    for t, (_, A, R) in enumerate(run, 1):
-        yield due.copy()
-        sums[A], due[A] = sums[A] + R, False
-        if not due.any():
-            n += 1
-            alive &= (sums[alive].max() - sums) / n <= gap(c, t, n)
-            due = alive.copy()
-
-
-def _elimination_trials(rng: np.random.Generator) -> list[Trial]:
-    small = [
-        Trial(rng, {"c": whole(rng, 1, 15) / 10}, whole(rng, 2, 6), n, problems=5, mean=number(rng))
-        for n in range(4, 84)
-    ]
-    return [*small, Trial(rng, {"c": 1.0}, 10, 1000, problems=10)]
-
-
-class _BeatEpsilonGreedy(Goal):
-    LEAD = 0.12  # more than a better ε alone can give
-    RUNS, ROUNDS = 100, 10  # Further rounds are played only while the verdict is in doubt.
-
-    def _judge(self, answer: Any) -> str:
-        if isinstance(answer, type) and isinstance(attempt(inspect.signature(answer).bind), Crash):
-            advice = "give each argument of __init__ a default, as in __init__(self, c=1.0)"
-            raise Wrong({"input": f"{answer.__name__}(), with no arguments", "advice": advice})
-        verdict = attempt(self._race, answer)
-        if isinstance(verdict, str):
-            return verdict
-        raise Wrong(verdict.report() if isinstance(verdict, Crash) else verdict)
-
-    def _race(self, answer: Any) -> str | Report:
-        agent = answer() if isinstance(answer, type) else answer
-        leads: list[float] = []
-        for seed in range(self.ROUNDS):
-            leads.extend(self._rewards(agent, seed) - self._rewards(EpsilonGreedy(0.1), seed))
-            lead = Estimate.of(np.array(leads))  # paired: the same problems
-            if abs(lead.mean - self.LEAD) > 3 * lead.sem:
-                break
-        if lead.mean >= self.LEAD:
-            return f"on {len(leads):,} testbed problems it earns {lead} a step more than ε = 0.1"
-        return {
-            "input": f"{len(leads):,} testbed problems of 1,000 steps",
-            "returned": f"a lead of {lead} a step over ε = 0.1",
-            "expected": f"a lead of at least {self.LEAD}",
-            "likely mistake": _weakness(agent) if isinstance(agent, SimpleAgent) else "",
+def _judge_agent(answer: Any) -> str:
+    if isinstance(answer, type) and isinstance(attempt(inspect.signature(answer).bind), Failure):
+        advice = "Give each argument of __init__ a default, as in __init__(self, c=1.0)."
+        raise Wrong({"input": f"{answer.__name__}(), with no arguments", "advice": advice})
+    lead, result = or_wrong({}, _race, answer)
+    if lead.mean >= LEAD:
+        return f"On the testbed, it earns {lead} more in each step than ε-greedy with ε = 0.1."
+    raise Wrong(
+        {
+            "input": "the testbed, with 10 arms and 1,000 steps",
+            "result": f"a lead of {lead} in each step over ε-greedy with ε = 0.1",
+            "expected": f"a lead of at least {LEAD}",
+            "likely mistake": _weakness(result.arm_pulls, result.problem.q_star),
         }
-
-    def _rewards(self, agent: Any, seed: int) -> Floats:
-        token = _progress.WATCHER.set(beat)
-        try:
-            return simulate(GaussianBandit(), agent, runs=self.RUNS, seed=seed).run_rewards
-        finally:
-            _progress.WATCHER.reset(token)
+    )
 
 
-def _pulls(agent: SimpleAgent, means: Floats, seed: int) -> Floats:
-    """How often it pulls each arm, in one run."""
-    agent, pulls, rng = copy.deepcopy(agent), np.zeros(len(means)), np.random.default_rng(seed)
-    agent.start(len(means), rng)
-    for noise in rng.normal(size=1000):
-        beat()
-        pulls[arm := agent.choose()] += 1
-        agent.update(int(arm), float(means[arm] + noise))
-    return pulls
+def _race(answer: Any) -> tuple[Estimate, Any]:
+    """The agent's lead, and its last result. More runs are played while the verdict is in doubt."""
+    agent = answer() if isinstance(answer, type) else answer
+    leads: list[float] = []
+    for seed in range(10):
+        with _progress.watched(beat):
+            own = simulate(GaussianBandit(), agent, runs=100, seed=seed)
+            rival = simulate(GaussianBandit(), EpsilonGreedy(0.1), runs=100, seed=seed)
+        leads.extend(own.run_rewards - rival.run_rewards)
+        lead = Estimate.of(leads)
+        if abs(lead.mean - LEAD) > 3 * lead.sem:
+            break
+    return lead, own
 
 
-def _weakness(agent: SimpleAgent) -> str:
-    """Its regret comes from a wrong favourite, or from pulls of the other arms."""
-    means, runs = np.random.default_rng(0).normal(size=(40, 10)), np.arange(40)
-    pulls = np.array([_pulls(agent, means[run], 1 + run) for run in range(40)])
-    if all((_pulls(agent, -means[run], 1 + run) == pulls[run]).all() for run in range(10)):
-        return "its choices ignore the rewards"
-    regret = pulls * (means.max(axis=1, keepdims=True) - means)
-    settled, best = regret[runs, pulls.argmax(axis=1)], pulls[runs, means.argmax(axis=1)]
-    if (pulls * means).sum() < 0.2 * pulls.sum():
-        return ""
-    if settled[best < 10].sum() > regret.sum() / 2:
-        return "it explores too little: it often settles on one arm, and hardly tries the best"
-    if settled.sum() < regret.sum() / 3:
-        return "it explores too much: most of its regret is on arms other than its favourite"
+def _weakness(pulls: Floats, q_star: Floats) -> str:
+    """Regret comes from a wrong favourite arm, or from the pulls of the other arms."""
+    if np.average(q_star, weights=pulls) < 0.3:
+        return "Your agent hardly does better than random choices. Prefer arms that have paid well."
+    regret, runs = pulls * (q_star.max(axis=0) - q_star), np.arange(pulls.shape[1])
+    on_favourite = regret[pulls.argmax(axis=0), runs]
+    best_is_untried = pulls[q_star.argmax(axis=0), runs] < 10
+    if on_favourite[best_is_untried].sum() > regret.sum() / 2:
+        return "Your agent often stays with one arm, and hardly tries the best. Explore more."
+    if on_favourite.sum() < regret.sum() / 3:
+        return "Your agent loses most on arms other than its favourite one. Explore less."
     return ""
 
 
-def _epsilon_chances(Q: Floats, epsilon: float) -> Any:
-    best = Q.max() == Q
-    return epsilon / len(Q) + (1 - epsilon) * best / best.sum()
-
-
-def _ucb_case(rng: np.random.Generator) -> tuple[Any, ...]:
-    n = whole(rng, 0, 40)
-    t = max(1, n + whole(rng, 0, 3 if rng.random() < 0.5 else 5000))
-    return number(rng), n, t, round(3 * fraction(rng) + 0.1 * (n == 0), 2)
-
-
-def _gradient_case(rng: np.random.Generator) -> tuple[Any, ...]:
-    k = whole(rng, 2, 10)
-    return numbers(rng, k), int(rng.integers(k)), number(rng), number(rng), fraction(rng)
-
-
-def _explore_among_others(Q: Floats, epsilon: float, rng: np.random.Generator) -> int:
-    greedy = epsilon_greedy(Q, 0, rng)
-    others = np.delete(np.arange(len(Q)), greedy)
-    return int(rng.choice(others)) if rng.random() < epsilon else greedy
-
-
-def _ucb_with(bonus: Any, untried: float = np.inf) -> Any:
-    return lambda estimate, n, t, c: estimate + bonus(n, t, c) if n else estimate + untried
-
-
-def _gradient_with(direction: Any) -> Any:
-    def update(H: Floats, action: int, reward: float, baseline: float, alpha: float) -> Any:
-        chosen = np.arange(len(H)) == action
-        return H + alpha * (reward - baseline) * direction(chosen, np.exp(H) / np.exp(H).sum(), H)
-
-    return update
-
-
-EXERCISES = [
-    Exercise(
-        incremental_mean,
-        "new ← old + step × (target − old). Here n already counts the new reward.",
-        lambda rng: (number(rng), number(rng), whole(rng, 1, 5 if rng.random() < 0.5 else 999)),
-        {
-            "it divides by n + 1, but n already counts this reward": lambda q, r, n: (
-                q + (r - q) / (n + 1)
-            ),
-            "it uses estimate − reward; the error is the reverse": lambda q, r, n: q + (q - r) / n,
-            "it adds reward / n; add the error / n": lambda q, r, n: q + r / n,
-            "it returns the change alone; add the old estimate": lambda q, r, n: (r - q) / n,
-            "old and new get equal weight, whatever n is": lambda q, r, n: (q + r) / 2,
-        },
-    ),
-    RandomExercise(
-        epsilon_greedy,
-        "rng.random() < epsilon is true with probability ε. np.flatnonzero(Q == Q.max()) lists "
-        "the greedy arms, and rng.choice picks one.",
-        lambda rng: (
-            action_values(rng, whole(rng, 1, 12)).astype(float),  # as estimates are
-            fraction(rng) * (rng.random() < 0.5),
-        ),
-        {
-            "ties always go to the first arm": lambda Q, epsilon, rng: (
-                rng.integers(len(Q)) if rng.random() < epsilon else Q.argmax()
-            ),
-            "exploring leaves out the greedy arm; pick among all k": _explore_among_others,
-            "it explores with probability 1 − ε": lambda Q, e, rng: epsilon_greedy(Q, 1 - e, rng),
-            "it returns the best value; return that arm's number": lambda Q, e, rng: Q.max(),
-            "it never explores": lambda Q, e, rng: epsilon_greedy(Q, 0, rng),
-            "exploring never reaches the last arm": lambda Q, epsilon, rng: (
-                rng.integers(len(Q) - 1) if rng.random() < epsilon else epsilon_greedy(Q, 0, rng)
-            ),
-        },
-        asked="with probability ε any of the arms, else a best one; break ties at random",
-        chances=_epsilon_chances,
-        telling=[
-            (np.array(Q, float), epsilon)
-            for Q in ([0, 1], [-1, -3, -1], [2, 0, 2, 2, 1])
-            for epsilon in (0.03, 0.3, 0.8)
-        ],
-    ),
-    Exercise(
-        ucb_score,
-        "Deal with n = 0 first: np.inf beats every number. np.log is the natural logarithm.",
-        _ucb_case,
-        {
-            "an untried arm gets no bonus; give it np.inf": _ucb_with(
-                lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=0
-            ),
-            "it has no case for n = 0; return np.inf there": lambda q, n, t, c: (
-                q + c * np.sqrt(np.log(t) / n)
-            ),
-            "an untried arm gets a large score; give it np.inf": _ucb_with(
-                lambda n, t, c: c * np.sqrt(np.log(t) / n), untried=1e9
-            ),
-            "the square root is missing": _ucb_with(lambda n, t, c: c * np.log(t) / n),
-            "c is inside the root; move it out": _ucb_with(
-                lambda n, t, c: np.sqrt(c * np.log(t) / n)
-            ),
-            "n is outside the root; move it in": _ucb_with(
-                lambda n, t, c: c * np.sqrt(np.log(t)) / n
-            ),
-            "it takes the logarithm to base 10; use np.log": _ucb_with(
-                lambda n, t, c: c * np.sqrt(np.log10(t) / n)
-            ),
-            "it takes ln(t / n); take ln(t) / n": _ucb_with(
-                lambda n, t, c: c * np.sqrt(np.log(t / n))
-            ),
-            "it divides by n = 0; return np.inf there first": lambda q, n, t, c: (
-                q + c * math.sqrt(math.log(t) / n)
-            ),
-            "c is left out": _ucb_with(lambda n, t, c: np.sqrt(np.log(t) / n)),
-        },
-        asked="estimate + c √(ln t / n), and np.inf for an untried arm",
-    ),
-    Exercise(
-        gradient_update,
-        "First π = exp(H) / Σ exp(H). Every arm moves by −α (R − R̄) π(a), and the arm that was "
-        "pulled gets α (R − R̄) on top.",
-        _gradient_case,
-        {
-            "only the pulled arm moves; move the others too": _gradient_with(
-                lambda a, p, H: a * (1 - p)
-            ),
-            "the other arms move with the pulled one, not against it": _gradient_with(
-                lambda a, p, H: abs(a - p)
-            ),
-            "the sign is reversed: this is descent": _gradient_with(lambda a, p, H: p - a),
-            "it uses preferences H in place of probabilities π": _gradient_with(
-                lambda a, p, H: a - H
-            ),
-            "the baseline is not taken off": lambda H, a, r, b, alpha: gradient_update(
-                H, a, r, 0, alpha
-            ),
-        },
-    ),
-    _BeatEpsilonGreedy(
-        MyAgent,
-        "ε = 0.1 still pulls at random one time in ten when it has long known the best arm. Try "
-        "every arm once, then explore only where you are unsure.",
-    ),
-    AgentExercise(
-        Elimination,
-        "Keep Q, N and two lists: the arms that are alive, and those still waiting in this round. "
-        "When nobody is waiting, build a new list of the living, and let them all wait again.",
-        trials=_elimination_trials,
-        rule=_arms_due,
-        slips={
-            name: {"gap": gap}
-            for name, gap in {
-                "no arm is ever dropped": lambda c, t, n: np.inf,
-                "only one of the two bounds has its width": lambda c, t, n: _two_widths(
-                    c / 2, t, n
-                ),
-                "t must count the pulls of all arms": lambda c, t, n: _two_widths(c, n, n),
-                "t is one too large": lambda c, t, n: _two_widths(c, t + 1, n),
-                "c is left out": lambda c, t, n: _two_widths(1, t, n),
-                "the square root is missing": lambda c, t, n: 2 * c * math.log(t) / n,
-                "it compares sums, not averages": lambda c, t, n: _two_widths(c / n, t, n),
-            }.items()
-        },
-    ),
-]
+MY_AGENT = Goal(
+    MyAgent,
+    "With ε = 0.1, one pull in ten is random, even when the best arm has long been clear. Try "
+    "every arm once. After that, explore only the arms whose values are still uncertain.",
+    judge=_judge_agent,
+)

@@ -1,17 +1,15 @@
 """The exercises of lesson 03."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rlcore.bandits import SimpleAgent
 from rlcore.batch import Floats
-from rlcore.exercises.agent import AgentExercise, Run, Trial
-from rlcore.exercises.exercise import Exercise
-from rlcore.exercises.values import fraction, number, numbers, whole
-
-History = list[tuple[int, int, float]]
+from rlcore.exercises.choices import AgentExercise, random_bandits
+from rlcore.exercises.exercise import Case, Exercise
+from rlcore.exercises.mistakes import average_mistakes
+from rlcore.exercises.values import fraction, number, numbers, show, whole
 
 
 def learn_per_context(history: list[tuple[int, int, float]], contexts: int, k: int) -> Floats:
@@ -22,13 +20,70 @@ def learn_per_context(history: list[tuple[int, int, float]], contexts: int, k: i
     return Q
 
 
+def _history_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    contexts, k, rewards = whole(rng, 1, 5), whole(rng, 2, 5), numbers(rng, whole(rng, 0, 30))
+    history = [(int(rng.integers(contexts)), int(rng.integers(k)), R) for R in rewards.tolist()]
+    return history, contexts, k
+
+
+LEARN_PER_CONTEXT = Exercise(
+    learn_per_context,
+    "Keep two tables, Q and N, of shape (contexts, k). Each step changes one cell of each table.",
+    _history_case,
+    {
+        **average_mistakes("R", "Q[x, A]", "N[x, A]"),
+        "All contexts share their counts. Give N a row for each context.": {"N[x, A]": "N[0, A]"},
+        "Every context learns from every step. Change only row x.": {"[x, A]": "[:, A]"},
+        "Your table has a row for each arm. Give it one for each context.": {
+            "return Q": "return Q.T"
+        },
+        "You compute 0 / 0 for an untried cell. Leave it at 0.": {"return Q": "return Q * N / N"},
+    },
+)
+
+
 def ridge_update(A: Floats, b: Floats, x: Floats, reward: float) -> tuple[Floats, Floats]:
     return A + np.outer(x, x), b + reward * x
+
+
+def _ridge_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    """A, b and x."""
+    d = whole(rng, 1, 5)
+    seen = rng.integers(-4, 5, size=(whole(rng, 0, 6), d)) / 2
+    return whole(rng, 1, 8) / 2 * np.eye(d) + seen.T @ seen, numbers(rng, d), numbers(rng, d)
+
+
+RIDGE_UPDATE = Exercise(
+    ridge_update,
+    "x xᵀ is the matrix np.outer(x, x). Return the new A and the new b as a pair.",
+    lambda rng: (*_ridge_case(rng), number(rng)),
+    {
+        "You add the number x @ x to A. Add the matrix np.outer(x, x).": {"outer": "dot"},
+        "You add the vector x * x to A. Add the matrix np.outer(x, x).": {"outer": "multiply"},
+        "You add reward to b. Add reward * x.": {"reward * x": "reward"},
+        "You multiply x xᵀ by the reward. Use the reward only for b.": {"A +": "A + reward *"},
+    },
+)
 
 
 def linucb_score(A: Floats, b: Floats, x: Floats, c: float) -> float:
     w = np.linalg.solve(A, b)
     return float(w @ x + c * np.sqrt(x @ np.linalg.solve(A, x)))
+
+
+LINUCB_SCORE = Exercise(
+    linucb_score,
+    "np.linalg.solve(A, v) gives A⁻¹v. You need it twice: for w = A⁻¹b, and for xᵀA⁻¹x.",
+    lambda rng: (*_ridge_case(rng), round(3 * fraction(rng), 2)),
+    {
+        "You left out the square root. Take np.sqrt of xᵀA⁻¹x.": {"np.sqrt": ""},
+        "You use A inside the square root. Use A⁻¹.": {"np.linalg.solve(A, x)": "A @ x"},
+        "You use 1 / A, which is not A⁻¹. Use np.linalg.inv(A).": {"linalg.solve(A": "dot(1 / A"},
+        "You use b as the weights. Use A⁻¹b.": {"np.linalg.solve(A, b)": "b"},
+        "c is inside your square root. Move it out.": {"c * np.sqrt(": "np.sqrt(c * "},
+        "You left out c. Multiply the square root by c.": {"c * ": ""},
+    },
+)
 
 
 class LinearPolicy(SimpleAgent):
@@ -51,147 +106,48 @@ class LinearPolicy(SimpleAgent):
         self.t += 1
         self.baseline += (reward - self.baseline) / self.t
         chosen = np.arange(len(self.pi)) == action
-        self.theta += self.alpha * (reward - self.baseline) * np.outer(chosen - self.pi, self.x)
+        g = chosen - self.pi
+        self.theta += self.alpha * (reward - self.baseline) * np.outer(g, self.x)
 
 
-def _softmax_chances(
-    k: int,
-    run: Run,
-    features: int,
-    alpha: float,
-    size: Any = lambda alpha, R, before, after: alpha * (R - after),
-    direction: Any = lambda chosen, pi, x: np.outer(chosen - pi, x),
-) -> Iterator[Floats]:
-    theta, total = np.zeros((k, features)), 0.0
-    for t, (x, A, R) in enumerate(run):
-        H = theta @ x
-        yield (pi := np.exp(H - np.logaddexp.reduce(H)))
-        step = size(alpha, R, total / max(t, 1), (total + R) / (t + 1))
-        theta, total = theta + step * direction(np.arange(k) == A, pi, np.array(x)), total + R
-
-
-def _policy_trials(rng: np.random.Generator) -> list[Trial]:
-    def trial(d: int, alpha: float, k: int, steps: int, **more: Any) -> Trial:
-        return Trial(rng, {"features": d, "alpha": alpha}, k, steps, **more)
-
+def _policy_cases() -> list[Case]:
+    rng = np.random.default_rng(0)
+    # Most mistakes show in this case, in which x is always 2 and both arms pay the same.
+    rewards = np.array([[[2.0, 2.0], [6.0, 6.0], [-2.0, -2.0], [0.0, 0.0]]])
+    by_hand = random_bandits(rng, {"features": 1, "alpha": 0.25}, (1, 4, 2), 1000)
     return [
-        trial(1, 2.0, 2, 4, plays=500, mean=3, noise=2),
-        trial(2, 0.5, 3, 4, plays=500, mean=-4, noise=5),
-        trial(2, 1.5, 3, 6, problems=8, plays=120, mean=1, noise=2),
-        # Steps this large make many pulls all but certain, so that a small slip makes a wrong one.
-        trial(3, 4.0, 4, 10, problems=500, mean=2, noise=2),
-        trial(3, 0.3, 5, 200, problems=15),
+        by_hand | {"x": np.full((1, 4, 1), 2.0), "rewards": rewards},
+        random_bandits(rng, {"features": 1, "alpha": 2.0}, (1, 4, 2), 500, mean=3, noise=2),
+        random_bandits(rng, {"features": 2, "alpha": 0.5}, (1, 4, 3), 500, mean=-4, noise=5),
+        random_bandits(rng, {"features": 2, "alpha": 1.5}, (8, 6, 3), 120, mean=1, noise=2),
+        # Such large steps make many pulls almost certain, so that a small error gives a wrong one.
+        random_bandits(rng, {"features": 3, "alpha": 4.0}, (500, 10, 4), mean=2, noise=2),
+        random_bandits(rng, {"features": 3, "alpha": 0.3}, (15, 200, 5)),
     ]
 
 
-def _shared_counts(history: History, contexts: int, k: int) -> Floats:
-    Q, N = np.zeros((contexts, k)), np.zeros(k)
-    for x, A, R in history:
-        N[A] += 1
-        Q[x, A] += (R - Q[x, A]) / N[A]
-    return Q
-
-
-def _sum_over_count(history: History, contexts: int, k: int) -> Floats:
-    tried = learn_per_context([(x, A, 1) for x, A, _ in history], contexts, k)
-    return np.asarray(learn_per_context(history, contexts, k) / tried)
-
-
-def _blind(history: History, contexts: int, k: int) -> Floats:
-    return np.tile(learn_per_context([(0, A, R) for _, A, R in history], 1, k), (contexts, 1))
-
-
-def _bonus(bonus: Any) -> Any:
-    return lambda A, b, x, c: np.linalg.solve(A, b) @ x + bonus(A, x, c)
-
-
-def _sums(history: History, contexts: int, k: int) -> Floats:
-    Q = np.zeros((contexts, k))
-    for x, A, R in history:
-        Q[x, A] += R
-    return Q
-
-
-def _history_case(rng: np.random.Generator) -> tuple[Any, ...]:
-    contexts, k, rewards = whole(rng, 1, 5), whole(rng, 1, 5), numbers(rng, whole(rng, 0, 30))
-    history = [(int(rng.integers(contexts)), int(rng.integers(k)), R) for R in rewards.tolist()]
-    return history, contexts, k
-
-
-def _ridge_case(rng: np.random.Generator) -> tuple[Any, ...]:
-    d = whole(rng, 1, 5)
-    seen = rng.integers(-4, 5, size=(whole(rng, 0, 6), d)) / 2
-    return whole(rng, 1, 8) / 2 * np.eye(d) + seen.T @ seen, numbers(rng, d), numbers(rng, d)
-
-
-EXERCISES = [
-    Exercise(
-        learn_per_context,
-        "Keep two tables, Q and N, of shape (contexts, k). Each step changes one cell of each.",
-        _history_case,
-        {
-            "the contexts share their counts; N needs a row for each too": _shared_counts,
-            "it is blind: every context learns from every step": _blind,
-            "the table is transposed; it has a row for each context": lambda *c: (
-                learn_per_context(*c).T
-            ),
-            "an untried cell is 0 / 0; leave it at 0": _sum_over_count,
-            "it keeps only the last reward": lambda history, *sizes: learn_per_context(
-                [(x, A, R) for (x, A), R in {(x, A): R for x, A, R in history}.items()], *sizes
-            ),
-            "these are sums; divide each by its count": _sums,
+LINEAR_POLICY = AgentExercise(
+    LinearPolicy,
+    "Give theta one row for each arm, so that theta @ x holds all the preferences. Keep x and π "
+    "for update. There, np.outer(g, x) has the same shape as theta.",
+    _policy_cases(),
+    {
+        "Your weights never change. In update, add the step to them.": {"self.alpha *": "0 *"},
+        "You left out the baseline. Subtract it from the reward.": {"/ self.t\n": "* 0\n"},
+        "Your baseline leaves out the latest reward. Update it before the weights.": {
+            "self.t += 1": "self.t, old = self.t + 1, self.baseline",
+            "self.baseline) *": "old) *",
         },
-    ),
-    Exercise(
-        ridge_update,
-        "x xᵀ is a matrix, np.outer(x, x). Return the new A and the new b as a pair.",
-        lambda rng: (*_ridge_case(rng), number(rng)),
-        {
-            "it adds the number x @ x; add np.outer(x, x)": lambda A, b, x, r: (
-                A + x @ x,
-                b + r * x,
-            ),
-            "it adds the vector x * x; add np.outer(x, x)": lambda A, b, x, r: (
-                A + x * x,
-                b + r * x,
-            ),
-            "it adds R to b; add R x": lambda A, b, x, r: (A + np.outer(x, x), b + r),
-            "it puts the reward into A too": lambda A, b, x, r: (A + r * np.outer(x, x), b + r * x),
+        "Your step has the wrong sign. Add α (R − R̄) g x to the weights.": {"theta +=": "theta -="},
+        "You left out α. Multiply the step by it.": {"self.alpha * ": ""},
+        "You left out x. Multiply the step by it.": {"g, self.x": "g, 1"},
+        "You change only the pulled arm. Change the others too.": {"- self.pi": "* (1 - self.pi)"},
+        "Your g does not use each arm's own probability. For each arm a, subtract π(a | x).": {
+            "- self.pi": "- self.pi[action]"
         },
+    },
+    chances=lambda agent: agent.pi,
+    describe=lambda agent: (
+        f"Now R̄ should be {agent.baseline:.3g}, and θ should be {show(agent.theta, 3)}."
     ),
-    Exercise(
-        linucb_score,
-        "np.linalg.solve(A, v) is A⁻¹v. You need it twice: for w = A⁻¹b, and for xᵀA⁻¹x.",
-        lambda rng: (*_ridge_case(rng), round(3 * fraction(rng), 2)),
-        {
-            "the square root is missing": _bonus(lambda A, x, c: c * x @ np.linalg.solve(A, x)),
-            "its bonus uses A in place of A⁻¹": _bonus(lambda A, x, c: c * np.sqrt(x @ A @ x)),
-            "c is inside the root; move it out": _bonus(
-                lambda A, x, c: np.sqrt(c * x @ np.linalg.solve(A, x))
-            ),
-            "1 / A divides entry by entry; A⁻¹ is np.linalg.inv(A)": lambda A, b, x, c: (
-                (1 / A) @ b @ x + c * np.sqrt(x @ (1 / A) @ x)
-            ),
-            "it takes b for the weights; they are A⁻¹b": lambda A, b, x, c: linucb_score(
-                A, A @ b, x, c
-            ),
-            "c is left out": lambda A, b, x, c: linucb_score(A, b, x, 1),
-        },
-    ),
-    AgentExercise(
-        LinearPolicy,
-        "Let theta have a row for each arm, so that theta @ x is all the preferences. Keep x and π "
-        "for update, where np.outer(𝟙 − π, x) has the shape of theta.",
-        trials=_policy_trials,
-        rule=_softmax_chances,
-        slips={
-            "the weights never change": {"size": lambda *_: 0},
-            "the baseline is not taken off": {"size": lambda a, R, *_: a * R},
-            "the baseline leaves out this reward": {"size": lambda a, R, old, _: a * (R - old)},
-            "the sign is reversed: this is descent": {"size": lambda a, R, _, new: a * (new - R)},
-            "α is left out": {"size": lambda a, R, _, new: R - new},
-            "only the pulled arm moves": {"direction": lambda a, p, x: np.outer(a * (1 - p), x)},
-            "the step is not multiplied by x": {"direction": lambda a, p, x: (a - p)[:, None]},
-        },
-    ),
-]
+)

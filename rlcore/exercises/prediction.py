@@ -1,15 +1,19 @@
 """The exercises of lesson 04."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rlcore import montecarlo as mc
 from rlcore.batch import Floats
-from rlcore.exercises.averaging import LearnerExercise, Rule, known_episodes
+from rlcore.exercises import mistakes
 from rlcore.exercises.exercise import Exercise
+from rlcore.exercises.learners import LearnerExercise, random_episodes
 from rlcore.exercises.values import fraction, number, numbers, whole
+from rlcore.montecarlo.interface import TaskInfo
 from rlcore.tasks import RandomWalk
+from rlcore.tasks.episodes import Episode
 
 
 def returns(rewards: list[float], gamma: float) -> list[float]:
@@ -20,146 +24,128 @@ def returns(rewards: list[float], gamma: float) -> list[float]:
     return backwards[::-1]
 
 
+RETURNS = Exercise(
+    returns,
+    "Work backwards. The last return is the last reward. Each earlier return is its own reward "
+    "plus γ times the next return.",
+    lambda rng: (numbers(rng, whole(rng, 1, 20)).tolist(), fraction(rng)),
+    {
+        "Your list is backwards. Put G_0 first.": {"[::-1]": ""},
+        "You do not use the discount. Write G = R + γ G.": {"gamma * ": ""},
+        "You discount the first reward too. Write G = R + γ G.": {
+            "R + gamma * G": "gamma * (R + G)"
+        },
+        "You return only G_0. Return a list of every G_t.": {"backwards[::-1]": "G"},
+        "You add up the past rewards. Go backwards from the end.": {"reversed": "", "[::-1]": ""},
+        "G_t leaves out its first reward. Start it with rewards[t].": {
+            "(rewards)": "([*rewards[1:], 0])"
+        },
+        "You count the powers of γ from the start of the episode. For G_t, count them from t.": {
+            "backwards[::-1]": "[gamma**t * G for t, G in enumerate(backwards[::-1])]"
+        },
+    },
+)
+
+
 def first_visit(episodes: list[list[tuple[str, float]]]) -> dict[str, float]:
-    seen: dict[str, list[float]] = {}
+    V: dict[str, float] = {}
+    N: dict[str, int] = {}
     for episode in episodes:
-        G, first = 0.0, {}
-        for S, R in reversed(episode):
-            G += R
-            first[S] = G  # An earlier visit overwrites a later one.
-        for S, G in first.items():
-            seen.setdefault(S, []).append(G)
-    return {S: sum(found) / len(found) for S, found in seen.items()}
-
-
-def gradient_step(theta: Floats, x: Floats, G: float, alpha: float) -> Floats:
-    return theta + alpha * (G - float(theta @ x)) * x
-
-
-class Neighbours(mc.SimpleLearner):
-    def __init__(self, policy: Floats, reach: int) -> None:
-        self.policy, self.reach = policy, reach
-
-    def start(self, task: Any, rng: np.random.Generator) -> None:
-        self.gamma = task.discount
-        self.V, self.N = np.zeros(task.n_states), np.zeros(task.n_states)
-
-    def update(self, episode: Any) -> None:
+        states = [S for S, _ in episode]
         G = 0.0
-        for S, _, R in reversed(episode):
-            G = R + self.gamma * G
-            near = slice(max(S - self.reach, 0), S + self.reach + 1)
-            self.N[near] += 1
-            self.V[near] += (G - self.V[near]) / self.N[near]
-
-
-def _near(S: int, A: int, reach: int) -> slice:
-    return slice(max(S - reach, 0), S + reach + 1)
-
-
-def _walks() -> Any:
-    for states, right in (1000, 0.5), (100, 0.6):
-        walk = RandomWalk(states, stride=states // 10)
-        yield f"a walk of {states} states", walk, 150, [walk.leaning(right), states // 20]
-
-
-def _averaging(pick: Any, combine: Any = np.mean) -> Any:
-    """Prediction that keeps pick(returns after each visit, all rewards) from each episode."""
-
-    def predict(episodes: list[list[tuple[str, float]]]) -> dict[str, float]:
-        seen: dict[str, list[float]] = {}
-        for episode in episodes:
-            rewards = [R for _, R in episode]
-            for state in dict(episode):
-                after = [sum(rewards[t:]) for t, (S, _) in enumerate(episode) if state == S]
-                seen.setdefault(state, []).extend(pick(after, rewards))
-        return {state: combine(found) for state, found in seen.items()}
-
-    return predict
+        for t in reversed(range(len(episode))):
+            S, R = episode[t]
+            G = R + G
+            if S not in states[:t]:  # This is the first visit to S.
+                if S not in V:
+                    V[S], N[S] = 0.0, 0
+                N[S] += 1
+                V[S] += (G - V[S]) / N[S]
+    return V
 
 
 def _episode(rng: np.random.Generator) -> list[tuple[str, float]]:
     return [("abcde"[whole(rng, 0, 4)], R) for R in numbers(rng, whole(rng, 1, 8)).tolist()]
 
 
-EXERCISES = [
-    Exercise(
-        returns,
-        "Work backwards: the last return is the last reward, and G = R + γ × (the next G).",
-        lambda rng: (numbers(rng, whole(rng, 1, 20)).tolist(), fraction(rng)),
-        {
-            "the list is backwards; G_0 comes first": lambda r, g: returns(r, g)[::-1],
-            "the discount is not used": lambda r, g: returns(r, 1),
-            "these sum the past rewards, not the future ones": lambda r, g: returns(r[::-1], g)[
-                ::-1
-            ],
-            "it starts at R_{t+2}; start at R_{t+1}": lambda r, g: [*returns(r, g)[1:], 0],
-            "it discounts the first reward too": lambda r, g: [g * G for G in returns(r, g)],
-            "it discounts from the episode's start, not from t": lambda r, g: [
-                g**t * G for t, G in enumerate(returns(r, g))
-            ],
-            "this is G_0 alone; return a list with every G_t": lambda r, g: returns(r, g)[0],
+FIRST_VISIT = Exercise(
+    first_visit,
+    "Go through each episode backwards, and add up G. A step is the first visit to its state if no "
+    "earlier step of the episode has that state. Average the G of those steps.",
+    lambda rng: [_episode(rng) for _ in range(whole(rng, 1, 6))],
+    {
+        **mistakes.average_mistakes("G", "V[S]", "N[S]"),
+        **mistakes.RETURN_MISTAKES,
+        **mistakes.VISIT_MISTAKES,
+        mistakes.NOT_RESET: {"G = 0.0": "G = G if V else 0.0"},
+        mistakes.WHOLE_RETURN: {"R + G": "sum(R for _, R in episode)"},
+        "A state counts only in its first episode. Count its first visit in every episode.": {
+            "states[:t]": "[*states[:t], *V]"
         },
-    ),
-    Exercise(
-        first_visit,
-        "Go through each episode backwards, and store G under its state. The last to be stored is "
-        "the first visit's.",
-        lambda rng: [_episode(rng) for _ in range(whole(rng, 1, 6))],
-        {
-            "this is every-visit: each state counts once an episode": _averaging(lambda G, r: G),
-            "this is the last visit; going backwards, it is met first": _averaging(
-                lambda G, r: G[-1:]
-            ),
-            "it counts rewards from before the visit": _averaging(lambda G, r: [sum(r)]),
-            "these are sums of returns; divide each by its count": _averaging(
-                lambda G, r: G[:1], sum
-            ),
-            "only a state's first episode counts; start `seen` afresh in each": _averaging(
-                lambda G, r: G[:1], lambda found: found[0]
-            ),
-            "only a state's last episode counts; average over them all": _averaging(
-                lambda G, r: G[:1], lambda found: found[-1]
-            ),
+    },
+)
+
+
+def gradient_step(theta: Floats, x: Floats, G: float, alpha: float) -> Floats:
+    return theta + alpha * (G - float(theta @ x)) * x
+
+
+def _gradient_case(rng: np.random.Generator) -> tuple[Any, ...]:
+    d = whole(rng, 1, 6)
+    return numbers(rng, d), numbers(rng, d), number(rng), fraction(rng)
+
+
+GRADIENT_STEP = Exercise(
+    gradient_step,
+    "The estimate is theta @ x, and its gradient is x. Move theta by α × error × gradient.",
+    _gradient_case,
+    {
+        "You left out x. Multiply the step by it.": {") * x": ")"},
+        "You use estimate − G. Use G − estimate.": {"theta +": "theta -"},
+        "You use theta * x as the estimate. Use theta @ x.": {"float(theta @ x)": "theta * x"},
+        "You multiply x by G. Multiply it by G − estimate.": {" - float(theta @ x)": ""},
+    },
+)
+
+
+class Neighbours(mc.SimpleLearner):
+    def __init__(self, policy: Floats, reach: int) -> None:
+        self.policy, self.reach = policy, reach
+
+    def start(self, task: TaskInfo, rng: np.random.Generator) -> None:
+        self.gamma = task.discount
+        self.V, self.N = np.zeros(task.n_states), np.zeros(task.n_states)
+
+    def update(self, episode: Episode) -> None:
+        G = 0.0
+        for t in reversed(range(len(episode))):
+            S, _, R = episode[t]
+            G = R + self.gamma * G
+            near = slice(max(S - self.reach, 0), S + self.reach + 1)
+            self.N[near] += 1
+            self.V[near] += (G - self.V[near]) / self.N[near]
+
+
+def _long_walk() -> Iterator[Any]:
+    walk = RandomWalk(1000, stride=100)
+    yield "a walk with 1000 states", walk, 150, {"policy": walk.uniform_policy(), "reach": 50}
+
+
+NEIGHBOURS = LearnerExercise(
+    Neighbours,
+    "Keep V and a count N for each state. Go backwards to compute G, and update a slice of both "
+    "arrays at each step. A slice leaves out its upper end, and its start must not be below 0.",
+    lambda rng: random_episodes(rng, whole(rng, 2, 9), reach=whole(rng, 0, 4)),
+    {
+        **mistakes.average_mistakes("G", "self.V[near]", "self.N[near]"),
+        **mistakes.LEARNER_MISTAKES,
+        "You count only the first visit to a state in each episode. Count every visit.": {
+            "near = ": "near = [] if S in [step[0] for step in episode[:t]] else "
         },
-    ),
-    Exercise(
-        gradient_step,
-        "The estimate is theta @ x, and its gradient is x.",
-        lambda rng: (
-            numbers(rng, d := whole(rng, 1, 6)),
-            numbers(rng, d),
-            number(rng),
-            fraction(rng),
-        ),
-        {
-            "the error is not multiplied by the gradient x": lambda w, x, G, a: w + a * (G - w @ x),
-            "it uses estimate − G; the error is the reverse": lambda w, x, G, a: (
-                w - a * (G - w @ x) * x
-            ),
-            "its estimate is theta * x; use the sum theta @ x": lambda w, x, G, a: (
-                w + a * (G - w * x) * x
-            ),
-            "it steps by the return; step by the error": lambda w, x, G, a: w + a * G * x,
-        },
-    ),
-    LearnerExercise(
-        Neighbours,
-        "Keep V and a count N for each state. Go backwards for G, and update a whole slice of both "
-        "at each step. A slice leaves out its upper end, and a negative start counts from the end.",
-        lambda rng: known_episodes(rng, whole(rng, 2, 9), policy=True, reach=whole(rng, 0, 4)),
-        table="V",
-        rule=Rule(visits=slice(None), key=lambda S, A: S, cells=_near),
-        tasks=_walks,
-        slips={
-            "it uses first visits only; use every visit": {"visits": slice(1)},
-            "only the state itself learns": {"cells": lambda S, A, reach: S},
-            "the state S + reach is left out": {
-                "cells": lambda S, A, r: slice(max(S - r, 0), S + r)
-            },
-            "near the left end the slice starts below 0, and so counts from the back": {
-                "cells": lambda S, A, reach: slice(S - reach, S + reach + 1)
-            },
-        },
-    ),
-]
+        "Only the state S itself learns. Update its neighbours too.": {"[near]": "[S]"},
+        "You leave out the state S + reach. End the slice at S + reach + 1.": {" + 1)": ")"},
+        "Your slice can start below 0. Start it at max(S − reach, 0).": {"max": "", ", 0)": ")"},
+    },
+    table="V",
+    tasks=_long_walk,
+)

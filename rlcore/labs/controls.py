@@ -1,22 +1,24 @@
-"""What a lab's controls are: their values, and which of those the hand may choose next."""
+"""A lab's controls and presets, as its author writes them."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from enum import Enum
 from itertools import count
 from typing import Any
 
-import ipywidgets as widgets
-
 from rlcore import _checks
-from rlcore.labs.widgets import Boxes, Presses, Stops, nearest
+from rlcore.labs import widgets
+
+Settings = Mapping[str, Any]
+Presets = Mapping[str, Settings]
 
 # The usual parameters bring their symbol and a word; any other goes by its name.
 LABELS = {
     "alpha": "α step size",
-    "c": "c confidence",
+    "c": "c exploration",
     "discount": "γ discount",
     "drift": "drift per step",
     "epsilon": "ε exploration",
@@ -34,26 +36,12 @@ class Control(ABC):
 
     label: str | None
 
-    @abstractmethod
-    def check(self, name: str, value: Any) -> None:
-        """Refuse an opening or preset value that the control cannot take."""
+    def title(self, name: str) -> str:
+        return self.label or LABELS.get(name, name.replace("_", " "))
 
     @abstractmethod
-    def widget(self, label: str, values: list[Any]) -> Any:
-        """A widget at values[0], which can take all of `values`."""
-
-    @abstractmethod
-    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
-        """The values that may come next, the likeliest first, after a move from `old`."""
-
-
-def _along(options: Sequence[Any], here: int, forwards: bool) -> list[Any]:
-    """The nearest options first, leaning the way that the hand went."""
-
-    def distance(index: int) -> float:
-        return abs(index - here) * (1 if (index > here) == forwards else 1.9)
-
-    return [options[index] for index in sorted(range(len(options)), key=distance)]
+    def widget(self, name: str, values: list[Any]) -> Any:
+        """A widget at values[0]. It refuses any of these values that it could not take."""
 
 
 def _round_step(span: float, steps: int) -> float:
@@ -69,7 +57,8 @@ class Slider(Control):
     means `Slider(low, high)`.
 
     With no `step` it stops at each whole number, or else at up to 26 round ones. `log` spaces the
-    stops by ratio (1, 1.5, 2, 3, 5, 7, 10 …). Any number in between can be typed.
+    stops by ratio (1, 1.5, 2, 3, 5, 7, 10 …). Any number in between can be typed. `play` adds a
+    button that plays through the stops.
     """
 
     low: float
@@ -77,15 +66,14 @@ class Slider(Control):
     step: float | None = None
     log: bool = False
     label: str | None = None
+    play: bool = False
 
     def __post_init__(self) -> None:
+        _checks.flag("play", self.play)
         _checks.number("low", self.low, above=0 if self.log else None)
         _checks.number("high", self.high, above=self.low)
         if self.step is not None:
             _checks.number("step", self.step, above=0, high=self.high - self.low)
-
-    def check(self, name: str, value: Any) -> None:
-        _checks.number(name, value, self.low, self.high)
 
     def _between(self, whole: bool) -> Iterator[float]:
         span = self.high - self.low
@@ -98,7 +86,9 @@ class Slider(Control):
         digits = 9 - math.floor(math.log10(step))  # so that 3 × 0.1 is 0.3
         return (round(first + n * step, digits) + 0 for n in range(math.ceil(span / step) + 2))
 
-    def widget(self, label: str, values: list[Any]) -> Any:
+    def widget(self, name: str, values: list[Any]) -> Any:
+        for value in values:
+            _checks.number(name, value, self.low, self.high)
         whole = all(isinstance(x, int) for x in (self.low, self.high, self.step or 1, *values))
 
         def accept(number: float) -> float:
@@ -106,10 +96,10 @@ class Slider(Control):
             return round(inside) if whole else float(inside)
 
         stops = sorted(set(map(accept, (self.low, self.high, *values, *self._between(whole)))))
-        return Stops(label, stops, values[0], accept, partial(nearest, stops))
-
-    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
-        return _along(widget.stops, widget.slider.value, widget.value > old)
+        rule = f"It takes {'whole ' if whole else ''}numbers from {self.low:,} to {self.high:,}."
+        if whole:
+            rule += f" To allow decimals, write its limits as {self.low:.1f} and {self.high:.1f}."
+        return widgets.Stops(self.title(name), stops, values[0], accept, rule, self.play)
 
 
 @dataclass
@@ -122,29 +112,18 @@ class Choice(Control):
     def __post_init__(self) -> None:
         _checks.count("the number of options", len(self.options), MOST_STEPS, low=2)
 
-    def check(self, name: str, value: Any) -> None:
-        if value not in self.options:
-            raise ValueError(f"{name} must be one of {list(self.options)}, not {value!r}")
-
-    def widget(self, label: str, values: list[Any]) -> Any:
-        options = list(self.options)
+    def widget(self, name: str, values: list[Any]) -> Any:
+        for value in values:
+            if widgets.index_of(value, self.options) is None:
+                raise ValueError(f"{name} must be one of {list(self.options)}, not {value!r}")
+        label, options = self.title(name), list(self.options)
         if all(isinstance(option, int | float) for option in options):
 
             def accept(number: float) -> Any:
                 return min(options, key=lambda x: 0 if x == number else abs(x - number))
 
-            return Stops(label, options, values[0], accept, options.index)
-        return widgets.Dropdown(
-            options=[(str(option), option) for option in options],
-            value=values[0],
-            description=label,
-            style={"description_width": "initial"},
-            layout={"width": "auto", "margin": "2px 1em 2px 2px"},
-        )
-
-    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
-        here, before = map(list(self.options).index, (widget.value, old))
-        return _along(self.options, here, here > before)
+            return widgets.Stops(label, options, values[0], accept, "It takes only its stops.")
+        return widgets.Menu(label, options, values[0])
 
 
 @dataclass
@@ -153,15 +132,10 @@ class Switch(Control):
 
     label: str | None = None
 
-    def check(self, name: str, value: Any) -> None:
-        _checks.flag(name, value)
-
-    def widget(self, label: str, values: list[Any]) -> Any:
-        layout = {"width": "auto", "margin": "2px 1em"}
-        return widgets.Checkbox(value=values[0], description=label, indent=False, layout=layout)
-
-    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
-        return [old]
+    def widget(self, name: str, values: list[Any]) -> Any:
+        for value in values:
+            _checks.flag(name, value)
+        return widgets.Tick(self.title(name), values[0])
 
 
 @dataclass
@@ -172,16 +146,11 @@ class Buttons(Control):
     options: Sequence[Any]
     label: str | None = None
 
-    def check(self, name: str, value: Any) -> None:
-        if not (isinstance(value, tuple) and all(press in self.options for press in value)):
-            raise ValueError(f"{name} must be a tuple of {list(self.options)}, not {value!r}")
-
-    def widget(self, label: str, values: list[Any]) -> Any:
-        return Presses(label, self.options, values[0])
-
-    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
-        again_first = sorted(self.options, key=lambda option: (option,) != widget.value[-1:])
-        return [(*widget.value, option) for option in again_first]
+    def widget(self, name: str, values: list[Any]) -> Any:
+        for value in values:
+            if not (isinstance(value, tuple) and all(press in self.options for press in value)):
+                raise ValueError(f"{name} must be a tuple of {list(self.options)}, not {value!r}")
+        return widgets.Presses(self.title(name), self.options, values[0])
 
 
 @dataclass
@@ -193,21 +162,14 @@ class Row(Control):
     columns: Sequence[Any]
     label: str | None = None
 
-    def check(self, name: str, value: Any) -> None:
-        _checks.instance(name, value, tuple, f"a tuple of {len(self.columns)} whole numbers")
-        _checks.count(f"the length of {name}", len(value), len(self.columns), len(self.columns))
-        for number in value:
-            _checks.count(f"each number in {name}", number, self.high, self.low)
-
-    def widget(self, label: str, values: list[Any]) -> Any:
-        return Boxes(label, self.columns, self.low, self.high, values[0])
-
-    def nearby(self, widget: Any, old: Any) -> Iterable[Any]:
-        now = widget.value
-        moved = next(index for index, number in enumerate(now) if number != old[index])
-        numbers = range(max(self.low, now[moved] - 10), min(self.high, now[moved] + 10) + 1)
-        along = _along(numbers, numbers.index(now[moved]), now > old)
-        return [(*now[:moved], number, *now[moved + 1 :]) for number in along]
+    def widget(self, name: str, values: list[Any]) -> Any:
+        length = len(self.columns)
+        for value in values:
+            _checks.instance(name, value, tuple, f"a tuple of {length} whole numbers")
+            _checks.count(f"the length of {name}", len(value), length, length)
+            for number in value:
+                _checks.count(f"each number in {name}", number, self.high, self.low)
+        return widgets.Boxes(self.title(name), self.columns, self.low, self.high, values[0])
 
 
 def as_control(name: str, given: Any) -> Control:
@@ -223,3 +185,35 @@ def as_control(name: str, given: Any) -> Control:
         f"{name} must be a pair (low, high), a list of options, True or False, or a control such "
         f"as Slider(0.01, 1, log=True), not {_checks.brief(given)}"
     )
+
+
+class _Keep(Enum):
+    KEEP = "leave this control where it is"
+
+
+KEEP = _Keep.KEEP
+
+
+def checked_settings(
+    function: Callable[..., Any], controls: Settings, presets: Presets | None
+) -> tuple[Settings, Presets]:
+    """Where the lab opens, which is at its function's defaults, and each preset in full."""
+    name, parameters = function.__name__, inspect.signature(function).parameters
+    known = ", ".join(parameters) or "none"
+    for key in controls:
+        if key not in parameters:
+            raise TypeError(f"the control {key} must be a parameter of {name}, which has {known}")
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty:
+            raise TypeError(
+                f"{name}'s parameter {key} must have a default, at which the lab opens: "
+                f"def {name}({key}=...)"
+            )
+    opening, full = {key: parameters[key].default for key in controls}, {}
+    _checks.instance("presets", presets or {}, Mapping, 'a dict such as {"quiet": {"noise": 0}}')
+    for text, settings in (presets or {}).items():
+        _checks.instance(f"presets[{text!r}]", settings, dict, "a dict of the controls' values")
+        for key in settings:
+            _checks.one_of(f"a name in presets[{text!r}]", key, opening)
+        full[str(text)] = {k: v for k, v in {**opening, **settings}.items() if v is not KEEP}
+    return opening, full

@@ -1,44 +1,39 @@
 """A lab as the reader sees it: controls, buttons, a picture and its words."""
 
-import asyncio
 import inspect
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import os
+import sys
+import time
+from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import ipywidgets as widgets
+from IPython.display import display
 from PIL import Image
-from traitlets import Unicode
 
 from rlcore import _checks
-from rlcore.estimates import minus
-from rlcore.labs import follower, pins
-from rlcore.labs.controls import LABELS, Buttons, Switch, as_control
+from rlcore._stopping import Failure
+from rlcore.labs import pins
+from rlcore.labs.controls import Buttons, Presets, Settings, Switch, as_control, checked_settings
 from rlcore.labs.exporting import export
-from rlcore.labs.frames import Frame, Position, Settings, Studio, identity
-from rlcore.labs.presets import Presets, checked_presets, opening_of
-from rlcore.labs.widgets import HANDLES, button, written
-from rlcore.plots.drawing.picture import Picture, as_html, bundle, captioned
+from rlcore.labs.frames import Frame, Position, differing
+from rlcore.labs.page import RUN_ALL, Page
+from rlcore.labs.widgets import LabImage, button, close_all, written
+from rlcore.labs.worker import WORKER
+from rlcore.plots.drawing.picture import Picture, as_html, bundle
 from rlcore.saving import MARK, WIDGET_VIEW
 
-RUN_ALL = "For the controls, choose Run ▸ Run All Cells."
-# With its kernel gone, a lab can no longer speak. But the page then gives it this class.
-ORPHANED = f"""<style>
-.rlcore-lab.jupyter-widgets-disconnected > * {{ opacity: 0.35; pointer-events: none }}
-.rlcore-lab.jupyter-widgets-disconnected::before {{
-    content: "This lab has lost its kernel. {RUN_ALL}"; font-weight: bold; padding: 0.4em 2px;
-    color: var(--jp-content-font-color1, inherit);
-    font-family: var(--jp-ui-font-family, sans-serif);
-}}
-</style>"""
+MODES = ("ahead", "on-demand", "plain")
+BUTTONS = "the buttons"  # This stands for the presets and *new seed*, in place of a control's name.
+SMALL = "font-size: 0.92em; line-height: 1.2"
 
 
-class _Image(widgets.Image):  # type: ignore[misc]
-    # The browser's side of ipywidgets 8.1 reads this before it sets a tooltip, and fails without
-    # it. The tooltip is the only text that an Image can offer to a screen reader.
-    description = Unicode("").tag(sync=True)
+def chosen_mode() -> str:
+    usual = "plain" if "google.colab" in sys.modules else "ahead"  # It shows no background update.
+    given = os.environ.get("RLCORE_LABS", "").strip().lower()
+    return _checks.one_of("RLCORE_LABS", given or usual, MODES)
 
 
 class Lab:
@@ -47,60 +42,61 @@ class Lab:
     def __init__(
         self, experiment: Callable[..., Picture], controls: Settings, presets: Presets | None
     ) -> None:
-        self.experiment = experiment
-        self.name = experiment.__name__
+        self.experiment, self.name, self.mode = experiment, experiment.__name__, chosen_mode()
+        self.cell = self.run = None  # which cell made it, and which run of that cell
+        self.opening_seconds = 0.0
         parameters = inspect.signature(experiment).parameters
-        self._opening = opening_of(self.name, parameters, controls)
-        self._presets = checked_presets(presets, self._opening)
+        self._opening, self.preset_settings = checked_settings(experiment, controls, presets)
         self._seeded = "seed" in parameters and "seed" not in controls
-        self.seed = self._first_seed = (
-            _checks.seed(parameters["seed"].default) if self._seeded else 0
-        )
+        self._first_seed = _checks.seed(parameters["seed"].default) if self._seeded else 0
+        self.seed = self._first_seed
 
-        self._kinds = {name: as_control(name, given) for name, given in controls.items()}
         self.controls: dict[str, Any] = {}
-        self._labels: dict[str, str] = {}
-        for name, control in self._kinds.items():
-            values = [s[name] for s in (self._opening, *self._presets.values()) if name in s]
-            for value in values:
-                control.check(name, value)
-            self._labels[name] = control.label or LABELS.get(name, name.replace("_", " "))
-            self.controls[name] = control.widget(self._labels[name], values)
+        kinds = {name: as_control(name, given) for name, given in controls.items()}
+        self.labels = {name: kind.title(name) for name, kind in kinds.items()}
+        for name, kind in kinds.items():
+            values = [s[name] for s in (self._opening, *self.preset_settings.values()) if name in s]
+            self.controls[name] = kind.widget(name, values)
             self.controls[name].observe(partial(self._control_moved, name), "value")
+            self.controls[name].observe(lambda change: self._remark(change.new), "remark")
+        # In a game, a new seed also clears the moves and hides what was revealed.
+        game = any(isinstance(kind, Buttons) for kind in kinds.values())
+        cleared = [name for name, kind in kinds.items() if isinstance(kind, Buttons | Switch)]
+        self._new_game = {name: self._opening[name] for name in cleared} if game else {}
+        self.order_of_use = [*list(controls)[:1], BUTTONS, *list(controls)[1:]]
 
-        self._pins: list[tuple[Mapping[str, Any], tuple[pins.Ghost, ...]]] = []
-        self._hushed = False
-        self._follower = follower.Follower(Studio(experiment), self._show, self._tell)
-        self.frame = Frame(self._position(self.settings))  # the one on show
+        self._pins: list[pins.Pin] = []
+        self._setting_several = False
+        self.frame = Frame(self._position({}), error="Stopped before its first picture.")  # on show
         self._build()
-        self._follower.make_now(self.frame.position)
 
     def _build(self) -> None:
         actions = {"new seed": self._new_seed} if self._seeded else {}
         actions |= {"pin": self._pin, "reset": self._reset, "save": self._save}
-        actions["stop"] = self._follower.stop
+        actions["stop"] = partial(WORKER.stop, self)
         self.buttons = {text: button(text, action) for text, action in actions.items()}
         self.buttons["pin"].layout.display = "none"  # until a curve is drawn
         self.presets = {
-            text: button(text, partial(self._set, settings, self._presets.values()), "info")
-            for text, settings in self._presets.items()
+            text: button(text, partial(self.set, settings), "info")
+            for text, settings in self.preset_settings.items()
         }
-        self.image = _Image(format="png", layout={"width": "100%", "margin": "0"})
+        self.image = LabImage(layout={"width": "100%", "margin": "0", "visibility": "hidden"})
         self.headline = widgets.HTML()
-        self.status = widgets.Label(layout={"margin": "2px 1em"})
-        wrap = {"flex_flow": "row wrap"}
-        row = [*self.presets.values(), *self.buttons.values(), self.status]
-        self.widget = widgets.VBox(
-            [
-                widgets.HBox(list(self.controls.values()), layout=wrap),
-                widgets.HBox(row, layout=wrap),
-                self.image,
-                self.headline,
-                widgets.HTML(ORPHANED + HANDLES, layout={"display": "none"}),
-            ],
-            layout={"max_width": "74em"},
-        )
-        self.widget.add_class("rlcore-lab")
+        self.status = widgets.HTML(layout={"flex": "1 1 12em", "margin": "auto 1em"})
+        self.remark = widgets.HTML(layout={"display": "none"})
+        controls = list(self.controls.values())
+        self.page = Page(controls, partial(WORKER.scrolled, self), self._pointed)
+        buttons = [*self.presets.values(), *self.buttons.values(), self.status]
+        rows = [widgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in (controls, buttons)]
+        parts = [*rows, self.image, self.headline, self.remark, self.page]
+        self.widget = widgets.VBox(parts, layout={"max_width": "74em"}).add_class("rlcore-lab")
+        self._blank = widgets.Box()
+
+    def open(self) -> None:
+        start = time.monotonic()
+        WORKER.make_now(self, self.frame.position)
+        if self.picture:
+            self.opening_seconds = time.monotonic() - start
 
     @property
     def settings(self) -> Settings:
@@ -117,151 +113,151 @@ class Lab:
     def error(self) -> str | None:
         return self.frame.error
 
-    async def settled(self) -> None:
-        """Wait until the picture is that of the controls."""
-        self._follower.catch_up()
-        while self._follower.wanted:
-            await asyncio.sleep(0.005)
+    def close(self) -> None:
+        """Stop work and free the widgets, which ipywidgets would otherwise keep for ever."""
+        WORKER.remove(self)
+        self.frame = Frame(self.frame.position)
+        close_all(self.widget)
+        close_all(self._blank)
 
-    # From the hand to the follower
+    # From the reader to the worker
 
-    def _control_moved(self, name: str, change: Any) -> None:
-        if not self._hushed:
-            nearby = self._kinds[name].nearby(change.owner, change.old)
-            self._moved({name: value} for value in nearby)
-
-    def _moved(self, likely: Iterable[Settings] = ()) -> None:
-        """`likely` holds the changes that may come next, the likeliest first."""
-        now = self.settings
-        ahead = islice(likely, follower.AHEAD_POSITIONS)
-        self._follower.move(self._position(now), (self._position(now | step) for step in ahead))
-
-    def _position(self, settings: Settings) -> Position:
-        named = [(self._pin_label(pinned, settings), ghosts) for pinned, ghosts in self._pins]
-        return Position(settings, tuple(named))
-
-    def _set(self, settings: Settings, likely: Iterable[Settings] = ()) -> None:
+    def set(self, settings: Settings) -> None:
         """Move several controls, and run the experiment once."""
-        self._hushed = True
+        self.page.pause()
+        self._setting_several = True
         try:
             for name, value in settings.items():
                 self.controls[name].value = value
         finally:
-            self._hushed = False
-        self._moved(likely)
+            self._setting_several = False
+        self._moved(BUTTONS)
+
+    def _control_moved(self, name: str, _: object) -> None:
+        if not self._setting_several:
+            self._moved(name)
+
+    def _moved(self, control: str | None) -> None:
+        self._remark("")
+        WORKER.move(self, self._position({}), control)
+
+    def _pointed(self, index: int) -> None:
+        WORKER.attend(self, [*self.controls, BUTTONS][index])
+
+    def _position(self, changes: Settings) -> Position:
+        settings = {**self.settings, **changes}
+        return Position(
+            settings, tuple((self._pin_label(pin, settings), pin) for pin in self._pins)
+        )
+
+    def likely(self, control: str) -> list[Position]:
+        """The positions that one use of this control can reach, the likeliest first."""
+        if self.mode != "ahead" or self.error:
+            return []
+        if control != BUTTONS:
+            return [self._position({control: value}) for value in self.controls[control].nearby()]
+        changes = [
+            {name: self.controls[name].accept(value) for name, value in settings.items()}
+            for settings in (*self.preset_settings.values(), self._new_game)
+        ]
+        if self._seeded:
+            changes[-1]["seed"] = self.seed + 1
+        return [self._position(change) for change in changes]
 
     def _new_seed(self) -> None:
-        """In a game it is a new game too, with no moves made, and with nothing revealed."""
         self.seed += 1
-        game = any(isinstance(kind, Buttons) for kind in self._kinds.values())
-        anew = [n for n, kind in self._kinds.items() if game and isinstance(kind, Buttons | Switch)]
-        self._set({name: self._opening[name] for name in anew}, [{"seed": self.seed + 1}])
+        self.set(self._new_game)
 
     def _reset(self) -> None:
         self.seed, self._pins = self._first_seed, []
-        self._set(self._opening)
+        self.set(self._opening)
 
     def _pin(self) -> None:
-        shown = self.frame
-        if shown.ghosts:
-            others = [p for p in self._pins if _changes(p[0], shown.position.settings)]
-            self._pins = [*others, (shown.position.settings, shown.ghosts)][-len(pins.MARKERS) :]
-            self._moved()
+        if (new := self.frame.pin) and new.curves:
+            others = [pin for pin in self._pins if differing(pin.settings, new.settings)]
+            self._pins = [*others, new][-len(pins.MARKERS) :]
+            self._moved(None)
 
     def _save(self) -> None:
-        frame = self.frame
-        try:
-            if follower.cell_in_the_way():
-                raise ValueError("wait for the running cell to finish")
-            picture, table = export(frame, self.name, self._caption(frame))
-            note = f"Saved {picture.name} and {table.name} in {picture.parent}"
-        except Exception as error:  # It draws again, with code that may be the reader's.
-            note = f"Nothing was saved: {error}"
-        self.headline.value = self._words(self.frame) + as_html([note], "font-weight: bold")
+        outcome = WORKER.run_now(self, partial(export, self.frame, self.name, self._caption()))
+        self._remark(
+            f"Nothing was saved: {outcome.what}" if isinstance(outcome, Failure) else outcome
+        )
 
-    # From the follower to the page
+    # From the worker to the reader
 
-    def _show(self, frame: Frame) -> None:
+    def show(self, frame: Frame) -> None:
         self.frame = frame
         if frame.picture:
             with self.image.hold_sync():
                 self.image.value, self.image.tooltip = frame.png, frame.picture.description
-        self.headline.value = self._words(frame)
+        self.headline.value = self._words()
         # With an error, the last picture would be of other settings.
         self.image.layout.visibility = "visible" if frame.picture else "hidden"
-        self._tell("stopped" if frame.error else "", False)
-        if frame.ghosts:
+        if frame.pin and frame.pin.curves:
             self.buttons["pin"].layout.display = None
+        self.tell("")
+        if frame.error:
+            self.page.pause()
+        elif self not in WORKER.chosen:
+            self.page.frame_shown()
 
-    def _tell(self, status: str, stoppable: bool) -> None:
-        self.status.value = status
-        # In plain mode the kernel is busy meanwhile, so it would hear no click.
-        stoppable &= self._follower.mode != "plain"
+    def tell(self, status: str, stoppable: bool = False) -> None:
+        """Show a status, and name the picture's settings if they are not those of the controls."""
+        if behind := differing(self.frame.position.settings, self.settings):
+            status = f"Shown at: {self._describe(behind)}. {status}"
+        self.status.value = as_html([status], SMALL) if status else ""
         self.buttons["stop"].layout.display = None if stoppable else "none"
 
-    def _words(self, frame: Frame) -> str:
-        if frame.picture:
-            words = as_html(frame.picture.headline, "line-height: 1.3")
-        else:
-            words = as_html([frame.error or ""], "color: var(--jp-error-color1, #c00)")
-        words += as_html([self._caption(frame)], "font-size: 0.92em; line-height: 1.2")
-        typed = "font-family: monospace; font-size: 1em; white-space: pre-wrap"
-        return words + as_html(frame.printed, typed) * bool(frame.printed)
+    def _remark(self, text: str) -> None:
+        self.remark.value = as_html([text], "font-weight: bold")
+        self.remark.layout.display = None if text else "none"
 
-    def _caption(self, frame: Frame) -> str:
-        settings = frame.position.settings
+    def _words(self) -> str:
+        if self.picture:
+            words = self.picture.html()
+        else:
+            words = as_html([self.error or ""], "color: var(--jp-error-color1, #c00)")
+        if self.frame.printed:
+            typed = "font-family: monospace; font-size: 1em; white-space: pre-wrap"
+            words += as_html(self.frame.printed, typed)
+        return words
+
+    def _caption(self) -> str:
+        settings = self.frame.position.settings
         return f"Shown at: {self._describe(settings)}." if settings else ""
 
-    def _pin_label(self, pinned: Mapping[str, Any], now: Settings) -> str:
-        changed = _changes(pinned, now)
+    def _pin_label(self, pin: pins.Pin, now: Settings) -> str:
+        changed = differing(pin.settings, now)
         if len(changed) <= 2:
-            return f"pinned: {self._describe(dict(changed))}" if changed else "pinned"
+            return f"pinned: {self._describe(changed)}" if changed else "pinned"
         # A longer list would not fit in the legend.
-        presets = [text for text, s in self._presets.items() if not _changes(s, pinned)]
-        others = f"{self._describe(dict(changed[:1]))}, and {len(changed) - 1} more"
-        return f"pinned: {presets[0] if presets else others}"
+        for text, settings in self.preset_settings.items():
+            if not differing(settings, pin.settings):
+                return f"pinned: {text}"
+        name = next(iter(changed))
+        return f"pinned: {self._describe({name: changed[name]})}, and {len(changed) - 1} more"
 
-    def _describe(self, settings: Mapping[str, Any]) -> str:
-        def text(value: Any) -> str:
-            if isinstance(value, bool):
-                return "on" if value else "off"
-            if isinstance(value, tuple):
-                words = any(isinstance(item, str) for item in value)
-                most, between = (4, " · ") if words else (10, " ")
-                return "… " * (len(value) > most) + between.join(map(str, value[-most:])) or "none"
-            return minus(written(value)) if isinstance(value, int | float) else str(value)
+    def _describe(self, settings: Settings) -> str:
+        return ", ".join(f"{self.labels.get(n, n)} = {written(v)}" for n, v in settings.items())
 
-        return ", ".join(f"{self._labels.get(n, n)} = {text(v)}" for n, v in settings.items())
-
-    def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The widget for a live kernel, a PNG for a reader with none, and text for nbval."""
-        frame = self.frame
-        data: dict[str, Any] = {"text/plain": frame.error}
+    def _ipython_display_(self) -> None:
+        """Two outputs. With a kernel, the first is the lab and the second is blank. Without one,
+        the first is the picture and the second is its words, which nbval compares."""
+        data: dict[str, Any] = {"text/plain": ""}
         metadata: dict[str, Any] = {}
-        if frame.picture:
-            note = f"{self._caption(frame)} {RUN_ALL}".strip()
-            lines = [*frame.picture.headline, *frame.printed, note]
-            image = captioned(Image.open(io.BytesIO(frame.png)), lines)
-            data, metadata = bundle(image, "\n".join([frame.picture.description, *lines]))
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
-        return data | {WIDGET_VIEW: view}, metadata | {MARK: True}
-
-    def close(self) -> None:
-        """Stop work and free the widgets, which ipywidgets would otherwise keep for ever."""
-        self._follower.stop()
-        self._follower.studio.forget(calls_too=True)
-        self.frame = Frame(self.frame.position)
-        for widget in list(_family(self.widget)):
-            widget.close()
+        if self.picture:
+            Image.open(io.BytesIO(self.frame.png)).save(packed := io.BytesIO(), "png")
+            data, metadata = bundle(packed.getvalue(), self.picture.description)
+        display(data | _view(self.widget), metadata=metadata | {MARK: True}, raw=True)
+        lines = self.picture.lines() if self.picture else [self.error or ""]
+        advice = f'<div class="rlcore-run-all">{as_html([RUN_ALL], SMALL)}</div>'
+        words = {
+            "text/html": self._words() + as_html([self._caption()], SMALL) + advice,
+            "text/plain": "\n".join([*lines, *self.frame.printed, self._caption()]),
+        }
+        display(words | _view(self._blank), metadata={MARK: True}, raw=True)
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """The old settings that are different now."""
-    return [(name, value) for name, value in old.items() if identity(value) != identity(new[name])]
-
-
-def _family(widget: Any) -> Iterator[Any]:
-    for child in getattr(widget, "children", ()):
-        yield from _family(child)
-    yield from (getattr(widget, part) for part in ("layout", "style") if hasattr(widget, part))
-    yield widget
+def _view(widget: Any) -> dict[str, Any]:
+    return {WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}}

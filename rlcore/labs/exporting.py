@@ -1,43 +1,46 @@
-"""The *save* button: a frame's picture and numbers, in new files beside the notebook."""
+"""The *save* button: what is on the screen, in new files beside the notebook."""
 
 import os
 import re
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+import pandas as pd
+
 from rlcore import _files
 from rlcore.labs.frames import Frame
-from rlcore.labs.pins import haunted
-from rlcore.plots.drawing.layout import TYPE_SIZE
-from rlcore.plots.drawing.picture import printed
+from rlcore.labs.pins import with_pins
+from rlcore.plots.drawing.picture import png
 from rlcore.plots.drawing.tables import as_csv
 
 
-def notebook_folder() -> Path:
-    """Jupyter names the notebook. Failing that, a kernel starts in its notebook's folder."""
-    notebook = Path(os.environ.get("JPY_SESSION_NAME", ""))
-    return notebook.parent if notebook.is_absolute() and notebook.is_file() else Path.cwd()
-
-
-def export(frame: Frame, name: str, caption: str) -> list[Path]:
-    """Write NAME-1.png and NAME-1.csv, or the first such pair of which neither exists."""
-    if frame.picture is None:
+def export(frame: Frame, name: str, caption: str) -> str:
+    """Write NAME-1.png and NAME-1.csv, or the first pair that is free, and say what was done."""
+    if frame.picture is None or frame.pin is None:
         raise ValueError("there is no picture at these settings")
-    footer = [*frame.picture.headline, caption]
-    contents = {
-        ".png": printed(haunted(frame.picture, frame.position.pins), ".png", "", TYPE_SIZE, footer),
-        ".csv": as_csv(frame.picture.table()),
-    }
-    folder, stem = notebook_folder(), re.sub(r"\W", "", name) or "lab"
-    numbered = ([folder / f"{stem}-{n}{ending}" for ending in contents] for n in count(1))
-    paths = next(pair for pair in numbered if not any(map(os.path.lexists, pair)))
-    written = []
+    picture = with_pins(frame.picture, frame.position.pins)
+    image, remark = frame.png, " The PNG is the screen's, because a new drawing would differ."
+    if png(picture.figure()) == frame.png:
+        image, remark = replace(picture, headline=[*picture.headline, caption]).content(".png"), ""
+    table = frame.pin.table
+    if frame.position.pins:
+        pinned = {label: pin.table for label, pin in frame.position.pins}
+        table = pd.concat({"present": table} | pinned, names=["picture"]).reset_index("picture")
+    first, second = _write_pair(re.sub(r"\W", "", name) or "lab", image, as_csv(table))
+    return f"Saved {first.name} and {second.name} in {first.parent}.{remark}"
+
+
+def _write_pair(stem: str, image: bytes, table: bytes) -> tuple[Path, Path]:
+    # Jupyter names the notebook. Failing that, a kernel starts in its notebook's folder.
+    notebook = Path(os.environ.get("JPY_SESSION_NAME", ""))
+    folder = notebook.parent if notebook.is_absolute() and notebook.is_file() else Path.cwd()
+    pairs = ((folder / f"{stem}-{n}.png", folder / f"{stem}-{n}.csv") for n in count(1))
+    first, second = next(pair for pair in pairs if not any(map(os.path.lexists, pair)))
+    _files.write(first, image, replace=False)
     try:
-        for path in paths:
-            _files.write(path, contents[path.suffix], replace=False)
-            written.append(path)
+        _files.write(second, table, replace=False)
     except OSError:
-        for path in written:  # both whole, or neither
-            path.unlink()
+        first.unlink()  # Both files are written, or neither.
         raise
-    return paths
+    return first, second

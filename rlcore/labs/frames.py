@@ -1,24 +1,21 @@
 """From a position of the controls to a finished picture. There are no widgets or threads here."""
 
-import re
-import traceback
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
-from types import FrameType
+import gc
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from types import FunctionType, ModuleType
 from typing import Any
 
-from rlcore import _checks, _printing
-from rlcore._progress import pulse
-from rlcore._reuse import KEEPER
-from rlcore.labs import kept
-from rlcore.labs.pins import Ghost, ghosts_of, haunted
-from rlcore.plots import Picture
-from rlcore.plots.drawing import layout
-from rlcore.plots.drawing.picture import pixels, png
-from rlcore.plots.drawing.theme import themed
+import numpy as np
+import pandas as pd
 
-Settings = dict[str, Any]
+from rlcore import _checks
+from rlcore._progress import pulse
+from rlcore.labs.controls import Settings
+from rlcore.labs.pins import Pin, curves_of, remove_pins, with_pins
+from rlcore.plots.drawing import tables
+from rlcore.plots.drawing.picture import Picture, png
 
 
 def identity(value: Any) -> object:
@@ -30,20 +27,24 @@ def identity(value: Any) -> object:
     return type(value), value
 
 
+def differing(old: Settings, new: Settings) -> Settings:
+    """The old settings that are different in the new ones."""
+    return {name: value for name, value in old.items() if identity(value) != identity(new[name])}
+
+
 @dataclass(frozen=True, eq=False)
 class Position:
-    """All that a picture depends on: the function's arguments, and the pins by name."""
+    """All that a picture depends on: the function's arguments, and the pins with their labels."""
 
-    settings: Mapping[str, Any]
-    pins: tuple[tuple[str, tuple[Ghost, ...]], ...] = ()
+    settings: Settings
+    pins: tuple[tuple[str, Pin], ...] = ()
 
     @property
     def arguments(self) -> Hashable:
-        return tuple((name, identity(value)) for name, value in self.settings.items())
+        return tuple(map(identity, self.settings.values()))
 
-    @property
-    def key(self) -> Hashable:
-        return self.arguments, self.pins
+    def same_as(self, other: "Position") -> bool:
+        return self.arguments == other.arguments and self.pins == other.pins
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,90 +54,51 @@ class Frame:
     position: Position
     picture: Picture | None = None
     error: str | None = None
-    printed: list[str] = field(default_factory=list)
+    stopped: bool = False  # The error is that the job was stopped, so another try may work.
     png: bytes = b""
-    ghosts: tuple[Ghost, ...] = ()  # its curves, should it be pinned
+    pin: Pin | None = None  # the curves and the numbers of this very drawing
+    printed: Sequence[str] = ()
+    size: int = 0  # bytes of memory
 
 
-class Studio:
-    """Makes an experiment's frames, and keeps them."""
-
-    def __init__(self, experiment: Callable[..., Picture]) -> None:
-        self.experiment = experiment
-
-    def ready(self, position: Position) -> Frame | None:
-        frame: Frame | None = kept.SHELF.get((self, "frame", position.key))
-        return frame
-
-    def hold(self, position: Position) -> None:
-        kept.SHELF.hold((self, "frame", position.key))
-
-    def frame(self, position: Position) -> Frame:
-        """A new pin needs a new drawing, but no new call of the function."""
-        called = self._kept((self, "outcome", position.arguments), partial(self._call, position))
-        return self._kept((self, "frame", position.key), partial(_draw, position, called))
-
-    def forget(self, *, calls_too: bool = False) -> None:
-        """The function may read globals, and those may have changed. A library call has only its
-        arguments to go by, so its result is still good."""
-        kept.SHELF.drop(lambda key: key[0] is self and (calls_too or key[1] != "call"))
-
-    def _kept(self, key: Hashable, make: Callable[[], Frame]) -> Frame:
-        frame: Frame | None = kept.SHELF.get(key)
-        if frame is None:
-            frame = make()
-            pulse()
-            kept.SHELF.put(key, frame)
-        return frame
-
-    def _call(self, position: Position) -> Frame:
-        def call() -> Frame:
-            picture = self.experiment(**position.settings)
-            allowed = "a picture, such as plots.curves(result)"
-            _checks.instance(f"what {self.experiment.__name__} returns", picture, Picture, allowed)
-            return Frame(position, picture)
-
-        token = KEEPER.set(partial(kept.reuse, self))
-        try:
-            return _guarded(Frame(position), call)
-        finally:
-            KEEPER.reset(token)
-
-
-def _draw(position: Position, called: Frame) -> Frame:
-    frame, picture = replace(called, position=position), called.picture
+def make_frame(
+    experiment: Callable[..., Picture], position: Position, picture: Picture | None = None
+) -> Frame:
+    """Call the experiment, unless its picture is given, and draw the picture with its pins."""
     if picture is None:
-        return frame
-
-    def draw() -> Frame:
-        with themed():
-            figure = layout.for_screen(haunted(picture, position.pins))
-            pulse()
-            image, ghosts = pixels(figure), tuple(ghosts_of(figure))
-        return replace(frame, png=png(image), ghosts=ghosts)
-
-    return _guarded(frame, draw)
-
-
-def _guarded(start: Frame, work: Callable[[], Frame]) -> Frame:
-    """Run a reader's code, which may print anything and raise anything."""
-    with _printing.caught() as printed:
-        try:
-            frame = work()
-        except (Exception, SystemExit) as error:
-            place = where(traceback.walk_tb(error.__traceback__))
-            frame = Frame(start.position, error=f"{type(error).__name__}: {error}{place}")
-    return replace(frame, printed=start.printed + _without_places(printed.lines()))
+        picture = experiment(**position.settings)
+        allowed = "a picture, such as plots.curves(result)"
+        _checks.instance(f"what {experiment.__name__} returns", picture, Picture, allowed)
+    pulse()
+    figure = with_pins(picture, position.pins).figure()
+    pulse()
+    image = png(figure)
+    remove_pins(figure)
+    table = tables.read_off(figure) if picture.data is None else picture.data.copy(deep=False)
+    pin = Pin(position.settings, curves_of(figure), table)
+    return Frame(position, picture, png=image, pin=pin)
 
 
-def _without_places(lines: list[str]) -> list[str]:
-    """A warning comes between a file's name and a line of its code, which here are ours."""
-    text = re.sub(r"^.*:\d+: (\w*Warning: .*)(\n  .*)?", r"\1", "\n".join(lines), flags=re.M)
-    return text.splitlines()
+def memory_of(frame: object, besides: object = None) -> int:
+    """The bytes that a frame keeps alive, without what it shares with another, such as a task."""
+    seen: set[int] = set()
+    _count_bytes(besides, seen)
+    return _count_bytes(frame, seen)
 
 
-def where(calls: Iterable[tuple[FrameType, int]]) -> str:
-    """The innermost of these calls that is in the reader's own code, in words."""
-    own = [call for call in calls if call[0].f_globals.get("__name__") == "__main__"]
-    last = traceback.StackSummary.extract(iter(own[-1:]))
-    return "".join(f" (in {place.name}, at: {place.line})" for place in last if place.line)
+def _count_bytes(start: object, seen: set[int]) -> int:
+    total, waiting = 0, [start]
+    while waiting:
+        item = waiting.pop()
+        if id(item) in seen or isinstance(item, type | ModuleType):
+            continue
+        seen.add(id(item))
+        if not isinstance(item, pd.DataFrame | pd.Series | pd.Index):  # Their arrays are counted.
+            total += sys.getsizeof(item)
+        if isinstance(item, np.ndarray):
+            waiting.append(item.base)
+        elif isinstance(item, FunctionType):  # Its globals stay in memory anyway.
+            waiting += [item.__closure__, item.__defaults__]
+        else:
+            waiting += gc.get_referents(item)
+    return total

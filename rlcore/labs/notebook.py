@@ -1,72 +1,69 @@
-"""Labs in a notebook: running a cell again replaces its labs, and labs give way to any cell."""
+"""The `lab` decorator, which shows a lab under the running cell in place of its old one."""
 
-import gc
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from IPython.core.getipython import get_ipython
-from IPython.display import display
 
-from rlcore.labs import follower
+from rlcore.labs.controls import Presets
 from rlcore.labs.engine import Lab
+from rlcore.labs.worker import WORKER
+from rlcore.plots.drawing.picture import Picture
 
 
-@dataclass(frozen=True)
-class _Shown:
-    cell: object
-    execution: object
-    source: object
-    lab: Lab
+def lab(
+    *, presets: Presets | None = None, **controls: Any
+) -> Callable[[Callable[..., Picture]], Lab]:
+    """Give controls to a function that returns a `Picture`.
+
+    Each keyword names a parameter of the function, and says what its control is: `(low, high)`,
+    a list of options, `True` or `False`, or a `Slider`, `Choice`, `Switch`, `Buttons` or `Row`. The
+    lab opens at the parameters' defaults. A parameter called `seed` gets a *new seed* button.
+    `presets` maps a button's text to the values that it sets; the other controls go back to where
+    they opened, unless their value is given as `KEEP`.
+
+    The function is also called for positions that nobody has chosen yet, and its pictures are kept
+    until a cell runs. So it should do nothing but make its picture.
+    """
+
+    def decorate(experiment: Callable[..., Picture]) -> Lab:
+        new = Lab(experiment, controls, presets)
+        shell: Any = get_ipython()
+        if not getattr(shell, "parent_header", None):  # There is no notebook to show it in.
+            new.open()
+            return new
+        _watch_cells(shell)
+        _register(new, shell.parent_header)
+        try:
+            new.open()
+        finally:
+            new._ipython_display_()
+            WORKER.attend(new)
+        return new
+
+    return decorate
 
 
-_shown: list[_Shown] = []
+def _watch_cells(shell: Any) -> None:
+    if WORKER.cell_ends not in shell.events.callbacks["post_run_cell"]:
+        shell.events.register("pre_run_cell", WORKER.cell_starts)
+        shell.events.register("post_run_cell", WORKER.cell_ends)
+        if shell.parent_header["content"].get("silent") is False:  # This cell has already started.
+            WORKER.cell_starts()
 
 
-def _before_cell(_: object) -> None:
-    follower.cell_starts()
-
-
-def _after_cell(_: object) -> None:
-    follower.cell_ends()
-
-
-def _settle_in(shell: Any) -> None:
-    """Once, before a kernel's first lab."""
-    shell.events.register("pre_run_cell", _before_cell)
-    shell.events.register("post_run_cell", _after_cell)
-    if shell.parent_header["content"].get("silent") is False:  # This cell has already started.
-        follower.cell_starts()
-    # Each figure leaves cycles behind. Searching all the libraries' objects for those as well
-    # would freeze the sliders for a tenth of a second, every few pictures.
-    gc.freeze()
-
-
-def shown(build: Callable[[], Lab]) -> Lab:
-    """Build a lab, and show it under the running cell."""
-    shell: Any = get_ipython()
-    request = getattr(shell, "parent_header", None)
-    if not request:  # no notebook, so nowhere to show it
-        return build()
-    if _after_cell not in shell.events.callbacks["post_run_cell"]:
-        _settle_in(shell)
-    lab = build()
+def _register(new: Lab, request: dict[str, Any]) -> None:
+    """The new lab takes the place of those that an earlier run of its cell made."""
     # JupyterLab says which cell is running. Elsewhere, a cell is known by its text.
-    cell = request["metadata"].get("cellId") or request["content"].get("code")
-    execution = request["header"]["msg_id"]
-    for old in [old for old in _shown if old.cell == cell and old.execution != execution]:
-        old.lab.close()
-        _shown.remove(old)
-    _shown.append(_Shown(cell, execution, request["content"].get("code"), lab))
-    data, metadata = lab._repr_mimebundle_()
-    display(data, metadata=metadata, raw=True)
-    return lab
-
-
-def labs_of(source: str) -> list[Lab]:
-    return [each.lab for each in _shown if each.source == source]
+    new.cell = request["metadata"].get("cellId") or request["content"].get("code")
+    new.run = request["header"]["msg_id"]
+    labs = WORKER.attention.labs
+    same_cell = [index for index, other in enumerate(labs) if other.cell == new.cell]
+    labs.insert(same_cell[-1] + 1 if same_cell else len(labs), new)
+    for old in [other for other in labs if other.cell == new.cell and other.run != new.run]:
+        old.close()
 
 
 def open_labs() -> list[Lab]:
-    """The labs that this kernel is showing, oldest first."""
-    return [each.lab for each in _shown]
+    """The labs that this kernel is showing, in the order in which their cells first ran."""
+    return list(WORKER.attention.labs)

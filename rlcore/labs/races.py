@@ -10,16 +10,14 @@ from rlcore import _checks, exact
 from rlcore.bandits import Problem, SimpleAgent, simulate
 from rlcore.bandits.interface import check_agent
 from rlcore.bandits.simulation import MAX_RUNS, MAX_STEPS
-from rlcore.labs.controls import Choice, Control, Slider, as_control
-from rlcore.labs.decorators import lab
+from rlcore.labs.controls import Choice, Control, Presets, Slider, as_control
 from rlcore.labs.engine import Lab
-from rlcore.labs.presets import Presets
+from rlcore.labs.notebook import lab
 from rlcore.montecarlo import SimpleLearner, learn
-from rlcore.montecarlo.batches import MAX_EPISODES
-from rlcore.montecarlo.interface import check_learner
+from rlcore.montecarlo.interface import MAX_EPISODES, check_learner
 from rlcore.plots import Picture, control, curves, error_rates
 from rlcore.plots.bandits.curves import check_panels
-from rlcore.plots.rivals import distinct
+from rlcore.plots.rivals import RaceColours, distinct
 from rlcore.tasks import Task
 
 STEPS, PANELS = 1000, ("reward", "optimal")
@@ -63,11 +61,14 @@ def race(
             raise TypeError(f"seed must be given to race, not be a parameter of {name}")
         # An option that the function does not take is for the race alone.
         options = {k: v for k, v in controls.items() if k in TASK_OPTIONS and k not in own}
-        steered = {k: v for k, v in options.items() if isinstance(v, tuple | list | Control)}
-        fixed = _checked({k: v for k, v in options.items() if k not in steered})
-        defaults = {k: p.default for k, p in own.items() if p.default is not p.empty}
+        fixed = {k: v for k, v in options.items() if not isinstance(v, tuple | list | Control)}
+        _checks.count("episodes", fixed.get("episodes", 1), MAX_EPISODES)
+        _checks.number("discount", fixed.get("discount", 1), 0, 1)
+        _checks.flag("each_run", fixed.get("each_run", False))
+        defaults = {k: parameter.default for k, parameter in own.items()}
+        colours = RaceColours()
 
-        def check_fit(arena: Problem | Task) -> None:
+        def check_fit(arena: Problem | Task | None) -> None:
             if isinstance(arena, Problem) and options:
                 raise TypeError(
                     f"{next(iter(options))} must be a parameter of {name}, or be left out: it is "
@@ -80,17 +81,23 @@ def race(
                 )
 
         def experiment(seed: int, **settings: Any) -> Picture:
-            returned = entrants(**{k: v for k, v in settings.items() if k not in steered})
-            arena, rivals = _field(problem, returned, name)
+            returned = entrants(**{k: v for k, v in settings.items() if k in own})
+            arena, rivals = _entries(problem, returned, name)
             check_fit(arena)
-            if isinstance(arena, Problem):
-                return _of_agents(arena, rivals, steps, runs, seed, panels)
-            told = {k: v for k, v in (defaults | settings).items() if k in TASK_OPTIONS}
-            return _of_learners(arena, rivals, runs or TASK_RUNS, seed, **fixed, **told)
+            kept = colours.of(list(rivals.values()))
+            if isinstance(arena, Task):
+                told = {k: v for k, v in (defaults | settings | fixed).items() if k in TASK_OPTIONS}
+                return _of_learners(arena, rivals, kept, runs or TASK_RUNS, seed, **told)
+            simple = any(isinstance(agent, SimpleAgent) for agent in rivals.values())
+            count = runs or (SIMPLE_RUNS if simple else RUNS)
+            results = {
+                label: simulate(arena, agent, steps=steps, runs=count, seed=seed)
+                for label, agent in rivals.items()
+            }
+            return curves(results, show=panels, colours=kept)
 
-        if problem is not None:
-            check_fit(problem)
-        added = {k: _opening(k, given) for k, given in steered.items()} | {"seed": seed}
+        check_fit(problem)
+        added = {k: _opening(k, v) for k, v in options.items() if k not in fixed} | {"seed": seed}
         keyword = inspect.Parameter.KEYWORD_ONLY
         extra = [inspect.Parameter(k, keyword, default=v) for k, v in added.items()]
         experiment.__signature__ = inspect.Signature([*own.values(), *extra])  # type: ignore[attr-defined]
@@ -101,13 +108,6 @@ def race(
     return decorate
 
 
-def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    _checks.count("episodes", options.get("episodes", 1), MAX_EPISODES)
-    _checks.number("discount", options.get("discount", 1), 0, 1)
-    _checks.flag("each_run", options.get("each_run", False))
-    return options
-
-
 def _opening(name: str, given: Any) -> Any:
     """The option's usual value, or the nearest that its control can take."""
     usual, kind = TASK_OPTIONS[name], as_control(name, given)
@@ -116,17 +116,14 @@ def _opening(name: str, given: Any) -> Any:
     return kind.options[0] if isinstance(kind, Choice) and usual not in kind.options else usual
 
 
-def _field(
+def _entries(
     problem: Problem | Task | None, returned: Any, name: str
 ) -> tuple[Problem | Task, dict[str, Any]]:
     """The problem or task and the rivals by name, from what the reader's function returned."""
     rivals = returned
-    if (
-        isinstance(returned, tuple)
-        and len(returned) == 2
-        and isinstance(returned[0], Problem | Task)
-    ):
-        problem, rivals = returned
+    match returned:
+        case (Problem() | Task(), _):
+            problem, rivals = returned
     if problem is None or not isinstance(rivals, list | tuple | Mapping) or not rivals:
         wanted = "a problem and a list of agents, or a task and a list of learners"
         if problem is not None:
@@ -142,26 +139,10 @@ def _field(
     return problem, dict(zip(distinct(labels), listed, strict=True))
 
 
-def _of_agents(
-    problem: Problem,
-    agents: dict[str, Any],
-    steps: int,
-    runs: int | None,
-    seed: int,
-    panels: list[str],
-) -> Picture:
-    simple = any(isinstance(agent, SimpleAgent) for agent in agents.values())
-    runs = runs or (SIMPLE_RUNS if simple else RUNS)
-    results = {
-        name: simulate(problem, agent, steps=steps, runs=runs, seed=seed)
-        for name, agent in agents.items()
-    }
-    return curves(results, show=panels, steps=steps)
-
-
 def _of_learners(
     task: Task,
     learners: dict[str, Any],
+    colours: list[str],
     runs: int,
     seed: int,
     episodes: int | None = None,
@@ -177,18 +158,18 @@ def _of_learners(
     }
     predictors = [result for result in results.values() if result.predicts]
     if not predictors:
-        return control(task, results, each_run=each_run)
+        return control(task, results, each_run=each_run, colours=colours)
     first = predictors[0]
     for result in results.values():
         if not result.predicts:
             raise ValueError(
-                f"the learners must all predict or all control, but {first.learner.label} "
-                f"predicts and {result.learner.label} controls"
+                f"the learners must all predict or all control, but {first.label} "
+                f"predicts and {result.label} controls"
             )
         if not np.allclose(result.target, first.target[0]):
             raise ValueError(
                 "learners that predict must all estimate the values of one policy, in every run, "
-                f"but {result.learner.label} departs from that of {first.learner.label}"
+                f"but {result.label} departs from that of {first.label}"
             )
     truth = exact.evaluate(task, first.target[0], discount=discount)
-    return error_rates(results, truth, each_run=each_run)
+    return error_rates(results, truth, each_run=each_run, colours=colours)

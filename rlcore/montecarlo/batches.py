@@ -1,190 +1,151 @@
-"""Episodes arrive in batches of a bounded size, so memory does not grow with their number."""
+"""A batch of episodes, and the array forms of the steps that the rules share.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+The lecture updates after each return. For speed, a rule here takes all the returns of a batch in
+one line, and a state may come many times among them. Adding every [G − V(S)] / N(S) to V(S), with
+the old V and the new N, gives the same average as taking the returns one by one.
+"""
+
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcore import _checks, _progress
-from rlcore._reuse import reusable
-from rlcore.batch import Floats, Ints, generator
-from rlcore.tasks import Episodes, Task
-from rlcore.tasks.sampling import play_runs, plays_runs
-from rlcore.tasks.task import (
-    DEFAULT_MAX_STEPS,
-    STEP_LIMIT,
-    Starts,
-    check_task,
-    checked_policy,
-    checked_start,
-)
+from rlcore import _checks
+from rlcore.batch import Floats, Ints
+from rlcore.tasks.episodes import Episodes, Flags
 
-MAX_EPISODES = 1_000_000_000
-BATCH_EPISODES, BATCH_STEPS = 12_000, 200_000
-MAX_KEPT_STEPS = 50_000_000
 MAX_SCRATCH = 4_000_000  # entries of a table that is quicker than sorting
 
+Steps = Ints | slice  # an index of some of a batch's steps, in order
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Batch(Episodes):
-    """The episodes of one update: those of the first run, then those of the second, and so on.
-    Its `task` is None, since a learner is given no model."""
 
-    counts: Ints  # how many each run has
-    repeats: bool  # whether a state can come twice in one episode
+class Batch:
+    """The episodes of one update, `count` for each run. For every step, `S` is the state's row
+    in the tables of its run, and `SA` is the pair's place in a flattened table."""
 
-    @cached_property
-    def run_steps(self) -> Ints:
-        """How many steps each run has."""
-        if len(self.counts) == 1:
-            return np.array([len(self.states)])
-        ends = np.concatenate([[0], self.ends]).take(self.counts.cumsum())
-        ends[1:] -= ends[:-1].copy()
-        return ends
+    def __init__(self, episodes: Episodes, runs: int, forced: bool) -> None:
+        self.episodes, self.count = episodes, len(episodes) // runs
+        self.forced = forced  # whether the first actions were given, and not drawn from the policy
+        self.S = episodes.states
+        self.run_steps = episodes.lengths.reshape(runs, -1).sum(axis=1)
+        if runs > 1:
+            self.S = self.S + np.repeat(np.arange(runs) * episodes.task.n_states, self.run_steps)
+        self.returns = cache(episodes.returns)
 
     @cached_property
-    def run(self) -> Ints:
-        """The run that each step belongs to."""
-        return np.arange(len(self.counts)).repeat(self.run_steps)
+    def SA(self) -> Ints:
+        return np.asarray(self.S * self.episodes.task.n_actions + self.episodes.actions)
 
-    @property
-    def cut_short(self) -> int:
-        """How many episodes were, whether they are kept or left out."""
-        return self.unfinished + (0 if self.cut is None else int(self.cut.sum()))
+    def visits_to_states(self, visit: str, where: Flags | None = None) -> Steps:
+        """Each episode's "first" visit to a state, or "every" visit. A step whose action was
+        forced says nothing about the policy's value, so it is no visit."""
+        first = visit == "first" and self.episodes.task.repeats
+        return _filtered(self._first_to_states if first else self._unforced, where)
 
-    @property
-    def last_steps_of_whole(self) -> Ints:
-        """The last step of each episode that was not cut short."""
-        return self.last_steps if self.cut is None else self.last_steps[~self.cut[self.begun]]
+    def visits_to_pairs(self, visit: str, where: Flags | None = None) -> Steps:
+        """Each episode's "first" visit to a state–action pair, or "every" visit."""
+        first = visit == "first" and self.episodes.task.repeats
+        return _filtered(self._first_to_pairs if first else slice(None), where)
 
-    def split(self, count: int) -> "tuple[Batch, Batch | None]":
-        """The first so many episodes of a single run's whole ones, and any that are left."""
-        if count >= len(self):
-            return self, None
-        at = self.ends[count - 1]
-        head = self._part(slice(count), slice(at))
-        return head, self._part(slice(count, None), slice(at, None))
+    def visited_states(self) -> Ints:
+        return np.flatnonzero(np.bincount(self.S))
 
-    def _part(self, episodes: slice, steps: slice) -> "Batch":
-        columns = self.states[steps], self.actions[steps], self.rewards[steps]
-        lengths, opening = self.lengths[episodes], self.opening[episodes]
-        counts = np.array([len(lengths)])
-        return Batch(None, *columns, lengths, opening, counts=counts, repeats=self.repeats)
+    def last_steps(self) -> Ints:
+        return self.episodes.last_steps
 
-    def firsts(self, keys: Ints, width: int) -> Ints:
-        """The steps at which a key, from 0 to width − 1, comes first in its episode, in order."""
-        codes = self.episode * width + keys
-        if len(self) * width > MAX_SCRATCH:
-            return np.sort(np.unique(codes, return_index=True)[1])
-        steps, first = np.arange(len(codes)), np.empty(len(self) * width, dtype=np.intp)
-        first[codes] = len(codes)
-        np.minimum.at(first, codes, steps)
-        return np.flatnonzero(first.take(codes) == steps)
+    def is_first_step(self, steps: Ints) -> Flags:
+        return np.asarray(self.episodes.t[steps] == 0)
 
-    def earned(self, discount: float) -> Floats:
-        """The sum of each run's returns, G_0."""
-        rewards, totals = self.rewards, np.zeros(len(self.counts))
-        if discount < 1:
-            rewards = rewards * (discount ** np.arange(self.lengths.max(initial=0))).take(self.t)
-        for amounts, sizes in (rewards, self.run_steps), (self.opening, self.counts):
-            some = sizes.nonzero()[0]
-            totals[some] += np.add.reduceat(amounts, (sizes.cumsum() - sizes).take(some))
+    def products_to_end(self, factors: Floats) -> tuple[Floats, Floats]:
+        """At each step t, the product of the factors from t to its episode's end; and the same
+        from t + 1, which is 1 at the last step."""
+        from_now = factors.copy()
+        with np.errstate(over="ignore", invalid="ignore"):
+            for steps, distance in self.episodes.backward_passes():
+                from_now[steps] *= from_now[steps + distance]
+        if not (from_now < 1e60).all():
+            raise ValueError("behaviour must be nearer to the target: a ratio ρ passes 1e60")
+        from_next = np.roll(from_now, -1)
+        from_next[self.episodes.last_steps] = 1
+        return from_now, from_next
+
+    def totals(self, discount: float) -> Floats:
+        """The return of each whole episode."""
+        totals = self.episodes.opening.copy()
+        totals[self.episodes.begun] += self.returns(discount).take(self.episodes.first_steps)
         return totals
 
+    @cached_property
+    def _unforced(self) -> Steps:
+        return np.flatnonzero(self.episodes.t) if self.forced else slice(None)
 
-@dataclass
-class Source:
-    """Where a call's episodes come from: the task, how they start, and when they are cut."""
+    @cached_property
+    def _first_to_states(self) -> Ints:
+        return self._firsts(self.episodes.states, self.episodes.task.n_states, self._unforced)
 
-    task: Task
-    max_steps: int
-    keep_cut: bool = False
-    exploring_starts: bool = False
-    start: int | None = None
-    action: int | None = None
+    @cached_property
+    def _first_to_pairs(self) -> Ints:
+        task = self.episodes.task
+        pairs = self.episodes.states * task.n_actions + self.episodes.actions
+        return self._firsts(pairs, task.allowed.size, slice(None))
 
-    def __post_init__(self) -> None:
-        check_task(self.task)
-        self.max_steps = _checks.count("max_steps", self.max_steps, STEP_LIMIT)
-        self.exploring_starts = _checks.flag("exploring_starts", self.exploring_starts)
-        # A user's own `play` leaves cut episodes out, and does not say where they stood.
-        self.drops = self.keep_cut and not plays_runs(self.task)
-        self.pairs = self.task.allowed.nonzero()
-        if self.start is not None:
-            names = "start", "action"
-            self.start, self.action = checked_start(self.task, self.start, self.action, names)
-            if self.exploring_starts:
-                raise ValueError(f"start must be None with exploring starts, not {self.start}")
-        elif self.action is not None:
-            raise ValueError(f"action={self.action!r} needs a start: the state to take it in")
-
-    def play(self, policies: Floats, counts: Ints, rng: np.random.Generator) -> Batch:
-        """counts[i] episodes for run i. `policies` is one for each run, or one for all."""
-        total, shared = int(counts.sum()), policies.ndim == 2
-        stack, asked = (policies[None], np.array([total])) if shared else (policies, counts)
-        first = self._starts(total, rng)
-        played, got = play_runs(self.task, stack, asked, rng, self.max_steps, first, self.keep_cut)
-        columns = played.states, played.actions, played.rewards, played.lengths, played.opening
-        got = got if len(got) == len(counts) else counts
-        return Batch(
-            None, *columns, played.unfinished, played.cut, counts=got, repeats=self.task.repeats
-        )
-
-    def batches(self, policy: Floats, episodes: int, rng: np.random.Generator) -> Iterator[Batch]:
-        """One run of a fixed policy. With the same seed, every caller sees the same episodes."""
-        played = steps = 0
-        while played < episodes:
-            batch = self.play(policy, np.array([min(room(played, steps), episodes - played)]), rng)
-            played, steps = played + len(batch), steps + len(batch.states)
-            yield batch
-
-    def _starts(self, count: int, rng: np.random.Generator) -> Starts | None:
-        if self.exploring_starts:
-            states, actions = self.pairs
-            drawn = (rng.random(count) * len(states)).astype(np.intp)
-            return states.take(drawn), actions.take(drawn)
-        if self.start is None:
-            return None
-        chosen = None if self.action is None else np.full(count, self.action)
-        return np.full(count, self.start), chosen
+    def _firsts(self, keys: Ints, n_keys: int, among: Steps) -> Ints:
+        """Those of these steps at which a key comes for the first time in its episode."""
+        steps = np.arange(len(keys))[among]
+        codes = (self.episodes.episode * n_keys + keys)[among]
+        if len(self.episodes) * n_keys > MAX_SCRATCH:
+            return steps[np.sort(np.unique(codes, return_index=True)[1])]
+        first = np.empty(len(self.episodes) * n_keys, dtype=np.intp)
+        first[codes] = len(keys)
+        np.minimum.at(first, codes, steps)
+        return steps.compress(first.take(codes) == steps)
 
 
-def room(played: Any, steps: Any) -> Any:
-    """How many episodes fit in a batch, to judge by those played. It starts small, while their
-    lengths are unknown."""
-    return np.minimum(BATCH_STEPS * played // (steps + BATCH_STEPS // 7) + 1, BATCH_EPISODES)
+def _filtered(steps: Steps, where: Flags | None) -> Steps:
+    return steps if where is None else np.arange(len(where))[steps].compress(where[steps])
 
 
-@reusable
-def sample(
-    task: Task,
-    policy: ArrayLike,
-    *,
-    episodes: int,
-    start: int | None = None,
-    action: int | None = None,
-    exploring_starts: bool = False,
-    seed: int | None = 0,
-    max_steps: int = DEFAULT_MAX_STEPS,
-) -> Episodes:
-    """Episodes to look at: the very ones that `predict` and `gradient` learn from with this seed.
+def add(table: Floats, places: Ints, amounts: Floats | float) -> None:
+    """table.flat[places] += amounts, where a place that comes several times gains every amount."""
+    # Without the view, NumPy takes a slow path for numbers that come from an unpickled array.
+    np.add.at(table.reshape(-1), places, np.asarray(amounts).view(float))
 
-    `start` is a state's index, in place of the task's own start, and `action` that of the first
-    action there. With `exploring_starts`, each episode starts from a random state and action.
+
+def in_turn(alpha: float, places: Ints) -> Floats:
+    """The step sizes with which one update equals V ← V + α (G − V) for each return in turn.
+
+    After n returns that rule gives V + Σ α (1 − α)ⁿ⁻ⁱ (Gᵢ − V). So a return's step size is α, times
+    1 − α for each later return of the same state (or pair) in the batch.
     """
-    followed, rng = checked_policy(task, policy), generator(seed)
-    source = Source(task, max_steps, False, exploring_starts, start, action)
-    total = _checks.count("episodes", episodes, MAX_KEPT_STEPS)
-    batches, played, steps = [], 0, 0
-    with _progress.progress(total, "episode") as report:
-        for batch in source.batches(followed, total, rng):
-            batches.append(batch)
-            played, steps = played + len(batch), steps + len(batch.states)
-            if played >= 50:
-                expected = total * steps // played
-                _checks.at_most("episodes × their mean length", expected, MAX_KEPT_STEPS)
-            report(played)
-    return replace(Episodes.joined(batches), task=task)
+    n = np.bincount(places, minlength=1)
+    order = np.argsort(places.astype(np.min_scalar_type(len(n))), kind="stable")
+    later = np.empty_like(places)
+    later[order] = np.repeat(np.cumsum(n), n) - np.arange(1, len(places) + 1)
+    return (alpha * (1 - alpha) ** np.arange(n.max(), dtype=float)).take(later)
+
+
+def argmax_policy(Q: Floats, among: Flags) -> Floats:
+    """The policy that takes the best of these actions in each state. Tied ones share equally."""
+    # NumPy compares a few long rows more quickly than many short ones.
+    scores = np.where(among, Q, -np.inf).T.copy()
+    best = scores == scores.max(axis=0)
+    return np.asarray(best / best.sum(axis=0)).T
+
+
+def known_actions(q: Floats, allowed: Flags) -> Flags:
+    """The allowed actions whose value is not NaN; where there is none, all that are allowed."""
+    known = allowed & ~np.isnan(q)
+    return np.asarray(known | (allowed & ~known.any(axis=-1, keepdims=True)))
+
+
+def improve(q: ArrayLike, *, epsilon: float = 0.0) -> Floats:
+    """The ε-greedy policy for q. Tied actions share equally. One whose value is NaN gets nothing,
+    unless the whole row is unknown."""
+    epsilon = _checks.number("epsilon", epsilon, 0, 1)
+    given = np.asarray(q, dtype=float)
+    values = _checks.numbers("q", np.where(np.isnan(given), 0, given))
+    if values.ndim != 2:
+        raise ValueError(f"q must have the shape (states, actions), not {values.shape}")
+    known = known_actions(given, np.ones(values.shape, dtype=bool))
+    uniform = known / known.sum(axis=1, keepdims=True)
+    return np.asarray(epsilon * uniform + (1 - epsilon) * argmax_policy(values, known))

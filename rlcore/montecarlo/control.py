@@ -1,92 +1,75 @@
-"""Monte Carlo control: estimate q from returns, and make the policy greedy for it."""
+"""The rules of Monte Carlo control: estimate q from returns, and make the policy greedy for it.
 
-import copy
+S and G are arrays with an entry for each step of a batch of episodes. SA is the pair (S, A) as one
+index, so `Q.take(SA)` is Q(S, A). The policy stands still during a batch. With `batch=1`, each rule
+is the lecture's, one episode at a time.
+"""
+
+from copy import deepcopy
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcore import _checks
-from rlcore.batch import Floats
-from rlcore.labels import default_label
-from rlcore.montecarlo.averages import ActionValues, add_at, check_alpha
-from rlcore.montecarlo.batches import Batch
-from rlcore.montecarlo.interface import BatchLearner, Knowledge, Plan
-from rlcore.montecarlo.policies import greedy
-from rlcore.tasks.task import read_policy
+from rlcore.montecarlo.batches import Batch, add, argmax_policy, in_turn
+from rlcore.montecarlo.interface import BatchLearner, Setting, check_alpha, check_final_epsilon
 
 
-class Averager(BatchLearner):
-    """Control by a table Q of average returns, which starts from 0."""
+class ExploringStarts(BatchLearner):
+    """Control with exploring starts: each episode begins with a state and an action drawn evenly
+    from all pairs, and then follows the greedy policy π.
 
-    predicts = False
-    greedy: Floats
-
-    def __init__(self, policy: ArrayLike | None = None, alpha: float | None = None) -> None:
-        self.given, self.alpha = copy.deepcopy(policy), check_alpha(alpha)
-
-    def _named(self, name: str) -> str:
-        return name if self.alpha is None else f"{name}, α = {self.alpha:g}"
-
-    def start(self, plan: Plan) -> None:
-        task, self.plan, self.discount = plan.task, plan, plan.task.discount
-        self.Q = ActionValues(plan, self.alpha)
-        first = task.uniform_policy() if self.given is None else read_policy(task, self.given)
-        # These are laid out in memory as Q is, which keeps the arithmetic quick.
-        self.allowed, self.uniform, self.first_policy = (
-            self.Q.shaped(np.tile(table.T, plan.runs))
-            for table in (task.allowed, task.uniform_policy(), first)
-        )
-        self.policy = self.greedy = self.first_policy
-
-    def memory(self) -> Floats | float:
-        if self.alpha is None:
-            return np.inf
-        # An estimate remembers its last 1 / α returns, which the busiest pair is quickest to get.
-        busiest = self.Q.visits.max(axis=(1, 2), initial=1)
-        return np.asarray(1 / self.alpha * self.plan.done / busiest)
-
-
-class ExploringStarts(Averager):
-    """Control with exploring starts: each episode begins with a state and action drawn evenly from
-    all pairs, and then follows the greedy policy. At first that is `policy`, or uniform.
-
-    Q starts from 0, and is kept by Q ← Q + (G − Q) / N, where N counts the pair's returns; with
-    `alpha`, by Q ← Q + α (G − Q). An action not yet tried competes with its 0, but results show
-    it as NaN. An episode that is cut short counts as far as it got.
+    The step size is 1 / N, which gives sample averages, unless `alpha` is a number. For speed, an
+    update takes a batch of episodes, so S, A and G are arrays with an entry for each step.
+    `in_turn` makes a constant α act as if their returns came one at a time.
     """
 
-    family = "exploring starts"
+    family = _title = "exploring starts"
     exploring_starts = True
+    predicts = needs_whole_episodes = False
 
     def __init__(self, policy: ArrayLike | None = None, alpha: float | None = None) -> None:
-        super().__init__(policy, alpha)
+        self.given_policy, self.alpha = deepcopy(policy), check_alpha(alpha)
+
+    def start(self, setting: Setting) -> None:
+        self.gamma, uniform = setting.task.discount, setting.uniform_policy()
+        self.allowed = uniform > 0
+        # Q(s, a) ← 0;  N(s, a) ← 0
+        self.Q, self.N_sa = setting.zeros_for_pairs(), setting.zeros_for_pairs()
+        # π ← the given policy, or else the uniform one
+        given = self.given_policy
+        self.policy = self.greedy = uniform if given is None else setting.read_policy(given)
 
     def update(self, episodes: Batch) -> None:
         # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
-        G = episodes.returns(self.discount)
-        # Q(s, a) ← the average of the returns that follow each episode's first visit to (s, a)
-        self.Q.average(episodes, G, visit="first")
-        # π(s) ← argmax_a Q(s, a) over the actions that s has, once s is seen; ties split evenly
-        self.policy = np.where(self.Q.seen, greedy(self.Q.values, self.allowed), self.first_policy)
+        returns = episodes.returns(self.gamma)
 
-    def knowledge(self) -> Knowledge:
-        return Knowledge(self.policy, q=self.Q.mean(), greedy=self.policy)
+        # For the first visit to each state–action pair in an episode:
+        t = episodes.visits_to_pairs("first")
+        SA, G = episodes.SA[t], returns[t]
+        # N(S, A) ← N(S, A) + 1
+        add(self.N_sa, SA, 1.0)
+        # Q(S, A) ← Q(S, A) + α [G − Q(S, A)], where α is 1 / N(S, A) or constant
+        alpha = 1 / self.N_sa.take(SA) if self.alpha is None else in_turn(self.alpha, SA)
+        add(self.Q, SA, alpha * (G - self.Q.take(SA)))
 
-    @default_label
-    def label(self) -> str:
-        return self._named("exploring starts")
+        # For each state in the episode:
+        S = episodes.visited_states()
+        # π(S) ← argmax_a Q(S, a); tied actions share equally
+        self.policy[S] = argmax_policy(self.Q[S], among=self.allowed[S])
 
 
-class OnPolicy(Averager):
-    """On-policy first-visit control: follow the ε-greedy policy for Q, and learn its values. In a
-    state not yet seen, `policy` (by default, uniform) stands in for the greedy one.
+class OnPolicy(BatchLearner):
+    """On-policy first-visit control: follow the ε-greedy policy π for Q, and learn its values.
 
-    Q starts from 0, and is kept by Q ← Q + (G − Q) / N, where N counts the pair's returns; with
-    `alpha`, by Q ← Q + α (G − Q). An action not yet tried competes with its 0, but results show
-    it as NaN. An episode that is cut short counts as far as it got.
+    The step size is 1 / N, which gives sample averages, unless `alpha` is a number. With
+    `final_epsilon`, ε decays to that value. For speed, an update takes a batch of episodes, so S, A
+    and G are arrays with an entry for each step. `in_turn` makes a constant α act as if their
+    returns came one at a time.
     """
 
     family = "on-policy"
+    predicts = needs_whole_episodes = False
 
     def __init__(
         self,
@@ -95,96 +78,98 @@ class OnPolicy(Averager):
         alpha: float | None = None,
         policy: ArrayLike | None = None,
     ) -> None:
-        super().__init__(policy, alpha)
-        self.epsilon = self.final_epsilon = _checks.number("epsilon", epsilon, 0, 1)
-        if final_epsilon is not None and final_epsilon != epsilon:
-            self.final_epsilon = _checks.number("final_epsilon", final_epsilon, 0, epsilon, above=0)
+        self.epsilon = _checks.number("epsilon", epsilon, 0, 1)
+        self.final_epsilon = check_final_epsilon(final_epsilon, self.epsilon)
+        self.given_policy, self.alpha = deepcopy(policy), check_alpha(alpha)
 
-    def start(self, plan: Plan) -> None:
-        super().start(plan)
-        self.policy = self.soften(self.greedy)
+    def start(self, setting: Setting) -> None:
+        self.gamma, self.uniform = setting.task.discount, setting.uniform_policy()
+        self.k, self.K = 0, setting.episodes  # the episodes played, and those of the whole run
+        # Q(s, a) ← 0;  N(s, a) ← 0
+        self.Q, self.N_sa = setting.zeros_for_pairs(), setting.zeros_for_pairs()
+        # A* ← the given policy, or else the uniform one
+        given = self.given_policy
+        self.greedy = self.uniform.copy() if given is None else setting.read_policy(given)
+        self.make_soft()
 
     def update(self, episodes: Batch) -> None:
         # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
-        G = episodes.returns(self.discount)
-        # Q(s, a) ← the average of the returns that follow each episode's first visit to (s, a)
-        self.Q.average(episodes, G, visit="first")
-        # A*(s) ← argmax_a Q(s, a) over the actions that s has, once s is seen; ties split evenly
-        self.greedy = np.where(self.Q.seen, greedy(self.Q.values, self.allowed), self.first_policy)
-        self.policy = self.soften(self.greedy)
+        returns = episodes.returns(self.gamma)
 
-    def soften(self, greedy: Floats) -> Floats:
-        # π(a | s) ← ε / |A(s)|, and 1 − ε more for A*(s), split among ties
-        epsilon = self.present_epsilon()
-        return np.asarray(epsilon * self.uniform + (1 - epsilon) * greedy)
+        # For the first visit to each state–action pair in an episode:
+        t = episodes.visits_to_pairs("first")
+        SA, G = episodes.SA[t], returns[t]
+        # N(S, A) ← N(S, A) + 1
+        add(self.N_sa, SA, 1.0)
+        # Q(S, A) ← Q(S, A) + α [G − Q(S, A)], where α is 1 / N(S, A) or constant
+        alpha = 1 / self.N_sa.take(SA) if self.alpha is None else in_turn(self.alpha, SA)
+        add(self.Q, SA, alpha * (G - self.Q.take(SA)))
 
-    def present_epsilon(self) -> float | Floats:
-        if self.final_epsilon == self.epsilon:
-            return self.epsilon
-        # ε_k = ε (ε_final / ε)^(k / K), after k of the run's K episodes
-        share = self.plan.done[:, None, None] / self.plan.episodes
-        return np.asarray(self.epsilon * (self.final_epsilon / self.epsilon) ** share)
+        # For each state in the episode:
+        S = episodes.visited_states()
+        # A*(S) ← argmax_a Q(S, a); tied actions share equally
+        self.greedy[S] = argmax_policy(self.Q[S], among=self.uniform[S] > 0)
+        self.k += episodes.count
+        self.make_soft()
 
-    def knowledge(self) -> Knowledge:
-        epsilon = float(np.max(self.present_epsilon()))
-        return Knowledge(self.policy, q=self.Q.mean(), greedy=self.greedy, epsilon=epsilon)
+    def make_soft(self) -> None:
+        epsilon = self.epsilon
+        if self.final_epsilon is not None:
+            # ε_k = ε (final ε / ε)^(k / K)
+            epsilon *= (self.final_epsilon / self.epsilon) ** (self.k / self.K)
+        # π(a | s) ← 1 − ε + ε / |A(s)| if a = A*(s), and ε / |A(s)| if not
+        self.policy = (1 - epsilon) * self.greedy + epsilon * self.uniform
 
-    @default_label
-    def label(self) -> str:
-        decay = "" if self.final_epsilon == self.epsilon else f" → {self.final_epsilon:g}"
-        return self._named(f"on-policy, ε = {self.epsilon:g}{decay}")
+    @property
+    def _title(self) -> str:
+        decay = "" if self.final_epsilon is None else " → {final_epsilon}"
+        return "on-policy, ε = {epsilon}" + decay
 
 
 class OffPolicy(BatchLearner):
     """Off-policy control by weighted importance sampling (Sutton & Barto, section 5.7): follow an
-    ε-greedy behaviour b, and learn the values of the greedy target π.
+    ε-greedy behaviour b, and learn the values of the greedy target π. Every visit counts.
 
-    An action is greedy only once it has a value. (If an untried one that loops were greedy, an
-    episode could end only by departing from π. The loop would then have the weight 0, and never
-    lose its place.) An episode that is cut short teaches nothing, since every weight depends on the
-    steps that never came.
+    An action can be greedy only once it has a value. Otherwise an untried action that loops could
+    be greedy. An episode would then end only by leaving π, so the loop would never get a value.
     """
 
     family = "off-policy"
-    predicts = learns_from_cut = False
+    _title = "off-policy, ε = {epsilon}"
+    predicts = False
 
     def __init__(self, epsilon: float = 0.1) -> None:
         self.epsilon = _checks.number("epsilon", epsilon, above=0, high=1)
 
-    def start(self, plan: Plan) -> None:
-        self.discount, self.uniform = plan.task.discount, plan.task.uniform_policy()
-        # Q = 0, and so is C, the sum of each pair's weights; π and b start uniform
-        self.Q, self.C = np.zeros((2, plan.runs, *self.uniform.shape))
-        self.target = self.uniform + np.zeros_like(self.Q)
-        self.policy = self.target.copy()  # b
+    def start(self, setting: Setting) -> None:
+        self.gamma, self.uniform = setting.task.discount, setting.uniform_policy()
+        # Q(s, a) ← 0;  C(s, a) ← 0, where C is the sum of the weights
+        self.Q, self.C_sa = setting.zeros_for_pairs(), setting.zeros_for_pairs()
+        # π ← the uniform policy;  b ← the uniform policy
+        self.target = self.greedy = self.uniform.copy()
+        self.policy = self.uniform
 
     def update(self, episodes: Batch) -> None:
-        Q, C, pi, b = self.Q, self.C, self.target, self.policy
+        Q, C, pi, b = self.Q, self.C_sa, self.target, self.policy
         # G_t = R_{t+1} + γ G_{t+1}, from G_T = 0
-        G = episodes.returns(self.discount)
-        # Go back through each episode that ended, with W = 1. `step` holds a step of each of them.
-        step = episodes.last_steps_of_whole
-        W = np.ones(len(step))
-        while len(step):
-            run, S, A = episodes.run[step], episodes.states[step], episodes.actions[step]
+        returns = episodes.returns(self.gamma)
+
+        # Go back through each episode from t = T − 1, with W = 1:
+        t = episodes.last_steps()
+        W = np.ones(len(t))
+        while len(t):
+            S, SA, G = episodes.S[t], episodes.SA[t], returns[t]
             # C(S, A) ← C(S, A) + W
-            add_at(C, (run, S, A), W)
+            add(C, SA, W)
             # Q(S, A) ← Q(S, A) + W / C(S, A) [G − Q(S, A)]
-            add_at(Q, (run, S, A), W / C[run, S, A] * (G[step] - Q[run, S, A]))
-            # π(S) ← argmax_a Q(S, a), among the actions with C > 0; ties split evenly
-            pi[run, S] = greedy(Q[run, S], C[run, S] > 0)
+            add(Q, SA, W / C.take(SA) * (G - Q.take(SA)))
+            # π(S) ← argmax_a Q(S, a), among the actions with C > 0; tied actions share equally
+            pi[S] = argmax_policy(Q[S], among=C[S] > 0)
             # W ← W π(A | S) / b(A | S)
-            W = W * pi[run, S, A] / b[run, S, A]
-            # On to the step before, unless t = 0 or W = 0, as it is if A is not greedy.
-            going = (episodes.t[step] > 0) & (W > 0)
-            step, W = step[going] - 1, W[going]
-        # b(a | s) ← ε / |A(s)|, and 1 − ε more for the greedy action, split among ties
-        self.policy = self.epsilon * self.uniform + (1 - self.epsilon) * pi
+            W = W * pi.take(SA) / b.take(SA)
+            # Leave an episode at t = 0, or when W = 0, which means that A is not greedy.
+            go_on = ~episodes.is_first_step(t) & (W > 0)
+            t, W = t[go_on] - 1, W[go_on]
 
-    def knowledge(self) -> Knowledge:
-        q, target = np.where(self.C > 0, self.Q, np.nan), self.target.copy()
-        return Knowledge(self.policy, target, q=q, greedy=target, epsilon=self.epsilon)
-
-    @default_label
-    def label(self) -> str:
-        return f"off-policy, ε = {self.epsilon:g}"
+        # b(a | s) ← (1 − ε) π(a | s) + ε / |A(s)|
+        self.policy = (1 - self.epsilon) * pi + self.epsilon * self.uniform

@@ -4,20 +4,20 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rlcore import _checks
-from rlcore.batch import Floats, Ints, generator
+from rlcore.batch import Floats
 from rlcore.labels import Labelled
-from rlcore.montecarlo.batches import MAX_EPISODES, Batch
+from rlcore.montecarlo.batches import Batch
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
-from rlcore.tasks.task import Outline, check_task
+from rlcore.tasks.task import Outline, read_policy
 
-MAX_RUNS = 100_000
-MAX_ENTRIES = 4_000_000  # runs × states × actions
+MAX_EPISODES = 1_000_000_000  # of all runs together
 
 
-class Briefing(Outline):
+class TaskInfo(Outline):
     """What a learner is told: the task's `n_states`, `n_actions`, `states`, `actions`, `allowed`,
     `state(name)` and `uniform_policy()`, and the `discount`. Nothing of its rules."""
 
@@ -31,21 +31,20 @@ class Learner(Labelled, ABC):
     """Anything that `learn` can play: one of ours, or a subclass of `SimpleLearner`."""
 
     exploring_starts = False  # whether each episode is to start from a random state and action
-    learns_from_cut = True  # in control: whether it can use an episode that was cut short
-    policy: Floats  # the runner acts by this
+    policy: Floats  # the episodes follow this
 
 
 class SimpleLearner(Learner):
     """A learner for a single run, in plain Python. Each run gets a copy of its own.
 
-    It keeps `self.policy`, an array (states, actions), by which the runner acts, and whatever it
+    It keeps `self.policy`, an array (states, actions) that the episodes follow, and whatever it
     estimates: `self.Q` (states, actions), `self.V` (states,) or both. One with V and no Q is taken
     to predict, and is given only whole episodes. To ask for exploring starts, write
     `exploring_starts = True` in the class.
     """
 
     @abstractmethod
-    def start(self, task: Briefing, rng: np.random.Generator) -> None:
+    def start(self, task: TaskInfo, rng: np.random.Generator) -> None:
         """Set up `self.policy` and an empty memory. `task` has `n_states`, `n_actions`, `states`,
         `actions`, `allowed`, `state(name)`, `uniform_policy()` and `discount` (γ), but no rules."""
 
@@ -56,71 +55,82 @@ class SimpleLearner(Learner):
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    """What all runs know at one moment. Each array has a row for each run, or one for all."""
+class Setting:
+    """What one of our learners is told. Its tables serve several runs at once: they have a row for
+    each state of the first run, then a row for each state of the second, and so on."""
 
-    policy: Floats
-    target: Floats | None = None  # the policy whose values it estimates, if not the one followed
-    v: Floats | None = None
-    q: Floats | None = None
-    greedy: Floats | None = None
-    epsilon: float | None = None
+    task: TaskInfo
+    runs: int
+    episodes: int  # in each run
+    batch: int | None
+    rng: np.random.Generator
 
+    def zeros_for_states(self) -> Floats:
+        return np.zeros(self.runs * self.task.n_states)
 
-class Plan:
-    """What one call asks for, and how far it has got. A `BatchLearner` is shown it, so it holds
-    none of the task's rules. The player checks what depends on the learner."""
+    def zeros_for_pairs(self) -> Floats:
+        return np.zeros((self.runs * self.task.n_states, self.task.n_actions))
 
-    def __init__(
-        self,
-        task: Task,
-        episodes: int,
-        runs: int,
-        discount: float,
-        seed: int | None,
-        max_steps: int | None,
-        start: int | None = None,
-        action: int | None = None,
-        batch: int | None = None,
-        *,
-        scores: bool = False,  # whether to add up the returns that are earned
-        errors: bool = False,  # whether each estimate is to have a standard error
-        only: Ints | None = None,  # the states whose V is all that is wanted
-    ) -> None:
-        check_task(task)
-        self.episodes = _checks.count("episodes", episodes, MAX_EPISODES)
-        self.runs = _checks.count("runs", runs, MAX_RUNS)
-        self.task = Briefing(task, _checks.number("discount", discount, 0, 1))
-        self.total = self.episodes * self.runs
-        self.entries = self.runs * (task.allowed.size if only is None else len(only))
-        _checks.at_most("episodes × runs", self.total, MAX_EPISODES)
-        _checks.at_most("runs × states × actions", self.entries, MAX_ENTRIES)
-        self.rng = generator(seed)
-        self.max_steps, self.start, self.action, self.batch = max_steps, start, action, batch
-        self.scores, self.errors, self.only = scores, errors, only
-        self.done = np.zeros(self.runs, dtype=np.intp)  # the episodes that each run has played
+    def uniform_policy(self) -> Floats:
+        """π(a | s) = 1 / |A(s)| for each action that s has, and 0 for the others."""
+        return np.tile(self.task.uniform_policy(), (self.runs, 1))
+
+    def read_policy(self, policy: ArrayLike, name: str = "policy") -> Floats:
+        return np.tile(read_policy(self.task, policy, name), (self.runs, 1))
+
+    def check_coverage(self, target: Floats, behaviour: Floats) -> None:
+        missing = np.argwhere((target > 0) & (behaviour == 0))
+        if len(missing):
+            state, action = missing[0]
+            raise ValueError(
+                "behaviour must cover the target, but never takes the target's action "
+                f"{self.task.actions[action]!r} in the state {self.task.states[state]!r}"
+            )
 
 
 class BatchLearner(Learner):
-    """A learner for all runs at once, which is given many episodes at a time."""
+    """One of our learners. It plays several runs at once, and learns from a batch of episodes.
 
-    predicts = True  # If so its policy never changes, and it needs whole episodes.
+    The runner reads those of these tables that it has. `N_s` and `N_sa` count the returns of each
+    state and pair, and `C_s` and `C_sa` sum their weights; where that is 0, the value is unknown.
+    """
+
+    predicts = True  # If so, its policy never changes.
+    needs_whole_episodes = True
+    gamma: float
+    V: Floats
+    Q: Floats
+    N_s: Floats
+    N_sa: Floats
+    C_s: Floats
+    C_sa: Floats
+    target: Floats  # the policy whose values it estimates, if that is not `policy`
+    greedy: Floats
 
     @abstractmethod
-    def start(self, plan: Plan) -> None:
-        """Set up an empty memory, and `policy`: (runs, states, actions), or one for all runs."""
+    def start(self, setting: Setting) -> None: ...
 
     @abstractmethod
     def update(self, episodes: Batch) -> None: ...
-
-    @abstractmethod
-    def knowledge(self) -> Knowledge: ...
-
-    def memory(self) -> Floats | float:
-        """For how many episodes each run remembers a return."""
-        return np.inf
 
 
 def check_learner(learner: object, name: str = "learner") -> None:
     allowed = "a learner such as mc.OnPolicy(), or one of your own subclass of mc.SimpleLearner"
     _checks.instance(name, learner, (BatchLearner, SimpleLearner), allowed)
+    if hasattr(learner, "choose"):
+        raise TypeError(
+            f"{name} must act by its self.policy, but {type(learner).__name__} has a method "
+            "choose, which would never be called. Learners are updated after each whole episode, "
+            "so a method that learns at each step, such as SARSA, cannot be a SimpleLearner"
+        )
+
+
+def check_alpha(alpha: float | None) -> float | None:
+    return None if alpha is None else _checks.number("alpha", alpha, above=0, high=1)
+
+
+def check_final_epsilon(final: float | None, epsilon: float) -> float | None:
+    """None means that ε stays as it is."""
+    if final is None or final == epsilon:
+        return None
+    return _checks.number("final_epsilon", final, above=0, high=epsilon)

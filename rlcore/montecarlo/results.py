@@ -1,7 +1,7 @@
 """What the Monte Carlo calls return."""
 
-import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,89 +15,18 @@ from rlcore.tasks import Task
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
     """What each run knew at some checkpoints, from before the first episode to after the last.
-    Each array is that of `Runs`, with the checkpoint as a new first axis."""
+    The axes are the same after every call. An estimate is NaN where there was none."""
 
-    episodes: Ints
-    v: Floats
-    q: Floats
-    policy: Floats
-    greedy: Floats
-    epsilon: Floats | None  # (checkpoints,), for those of our learners that have an ε
-
-    def __repr__(self) -> str:
-        return f"{len(self.episodes)} checkpoints, from 0 to {self.episodes[-1]:,} episodes"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Runs:
-    """Independent runs of one learner. An estimate is NaN where it has none."""
-
-    task: Task
-    learner: Learner  # as it was given
-    discount: float
-    episodes: int  # in each run
-    predicts: bool  # False for control
-    v: Floats  # (runs, states): its V, or if it has none, Σ target(a | s) Q(s, a)
-    q: Floats  # (runs, states, actions), as are the three policies
-    policy: Floats  # the policy followed at the end
-    target: Floats  # the one whose values v and q estimate: `policy`, unless it is off-policy
-    greedy: Floats  # for q; with no q, the likeliest actions of `policy`
-    run_returns: Floats  # (runs,): each run's mean return G_0, while it learned
-    returns: Curve  # the same over time: the mean since the checkpoint before, with its error
-    checkpoints: Ints  # the episodes played, at each point of `returns`
-    history: History
-    unfinished: int  # episodes that were cut short, in all runs together
-
-    @property
-    def runs(self) -> int:
-        return len(self.run_returns)
-
-    @property
-    def mean_return(self) -> Estimate:
-        """What an episode earned while it learned. The error is that over runs."""
-        return Estimate.of(self.run_returns)
-
-    def __deepcopy__(self, memo: dict[int, object]) -> "Runs":
-        memo.setdefault(id(self.task), self.task)  # It never changes, and may be large.
-        return Runs(**copy.deepcopy(vars(self), memo))
-
-    def __repr__(self) -> str:
-        runs = "1 run" if self.runs == 1 else f"{self.runs:,} runs"
-        cut = f"; {self.unfinished:,} unfinished" if self.unfinished else ""
-        sizes = f"{runs} of {self.episodes:,} episodes"
-        return f"{self.learner.label}: {sizes}; mean return {self.mean_return}{cut}"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
-    """Estimates are NaN where nothing was seen, and errors where fewer than 30 episodes were."""
-
-    v: Floats
-    sem: Floats
-    visits: Ints  # how many returns went into v
-    q: Floats
-    q_sem: Floats
-    q_visits: Ints
-    start_value: Estimate  # the mean return of a whole episode
-    episodes: int
-    steps: int
-
-    def __repr__(self) -> str:
-        seen = f"{np.count_nonzero(self.visits):,} of {len(self.v):,} states seen"
-        return f"{self.episodes:,} episodes; {seen}; the start is worth {self.start_value}"
-
-
-@dataclass(frozen=True, eq=False)
-class Repetitions:
-    """The same prediction, made independently many times."""
-
-    episodes: Ints  # how many each repetition had seen, at each checkpoint
-    v: Floats  # (checkpoints, repetitions, recorded states)
-    states: Ints  # the recorded states, in the order of v's last axis
-    planned: int  # the episodes at the last checkpoint
+    episodes: Ints  # (checkpoints,)
+    states: Ints  # those in `v`: all, unless `repeat` was given some
+    v: Floats  # (checkpoints, runs, states): the learner's V, or else Σ target(a | s) Q(s, a)
+    # These are (checkpoints, runs, states, actions), or None after `repeat`.
+    q: Floats | None = None
+    policy: Floats | None = None  # the policy that the episodes followed
+    greedy: Floats | None = None  # for q; with no q, the likeliest actions of `policy`
 
     def of(self, state: int) -> Floats:
-        """One state's estimates: (checkpoints, repetitions)."""
+        """One state's estimates: (checkpoints, runs)."""
         if state not in self.states:
             recorded = _checks.brief(self.states.tolist())
             raise ValueError(
@@ -105,36 +34,94 @@ class Repetitions:
             )
         return self.v[:, :, np.flatnonzero(self.states == state)[0]]
 
+    def __repr__(self) -> str:
+        return f"{len(self.episodes)} checkpoints, from 0 to {self.episodes[-1]:,} episodes"
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit:
-    v: Floats
-    weights: Floats
-    history: list[tuple[int, Floats]]  # (episodes, v) as it learned, ending with the present
-    planned: int  # the episodes asked for
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Runs:
+    """Independent runs of one learner."""
+
+    task: Task
+    discount: float
+    learner: Learner  # as it was given
+    label: str
+    family: str
+    predicts: bool  # False for control
+    history: History
+
+    # The tables at the end, or None. After `learn` each has a row for each run, and after a call
+    # that makes one run it has no such axis. After `repeat`, v and episodes cover all checkpoints.
+    episodes: Any  # in each run
+    v: Any
+    q: Any = None
+    policy: Any = None
+    greedy: Any = None
+    target: Any = None  # the policy whose values v and q estimate: `policy`, unless off-policy
+    visits: Any = None  # how many returns went into each estimate of v, or in control, of q
+    q_visits: Any = None
+    weights: Any = None  # of `Gradient`
+
+    mean_v: Curve  # at the end: the mean over runs and its error, or one run's own error bars
+    mean_q: Curve
+    start_value: Estimate  # of the policy that is evaluated; unknown for control
+    mean_return: Estimate  # what an episode earned while it learned; the error is over runs
+    run_returns: Floats  # the same for each run
+    returns: Curve  # the same over time: the mean since the checkpoint before
+    checkpoints: Ints  # the episodes played, at each point of `returns`
+    steps: int  # of all runs together
+    unfinished: int  # episodes that were cut short, in all runs together
+
+    @property
+    def runs(self) -> int:
+        return len(self.run_returns)
+
+    @property
+    def sem(self) -> Floats:
+        return self.mean_v.sem
+
+    @property
+    def q_sem(self) -> Floats:
+        return self.mean_q.sem
+
+    @property
+    def state_visits(self) -> Any:
+        """The returns counted in each state, in all runs; None if the learner does not count."""
+        if self.visits is None:
+            return None
+        return self.visits.reshape(self.runs, self.task.n_states, -1).sum(axis=(0, 2))
+
+    @property
+    def states(self) -> Ints:
+        return self.history.states
+
+    def of(self, state: int) -> Floats:
+        """One state's estimates, from the first episode on: (checkpoints, runs)."""
+        return self.history.of(state)[1:]
+
+    def without_run_axis(self) -> "Runs":
+        names = "v", "q", "policy", "greedy", "target", "visits", "q_visits", "weights"
+        tables = {name: getattr(self, name) for name in names}
+        return replace(self, **{n: table[0] for n, table in tables.items() if table is not None})
 
     def __repr__(self) -> str:
-        return f"{len(self.weights):,} weights, fitted to {self.history[-1][0]:,} episodes"
+        episodes = f"{self.history.episodes[-1]:,} episodes"
+        if np.ndim(self.weights) == 1:
+            return f"{len(self.weights):,} weights, fitted to {episodes}"
+        runs = "1 run" if self.runs == 1 else f"{self.runs:,} runs"
+        score = f"mean return {self.mean_return}"
+        if not np.isnan(self.start_value.mean):
+            score = f"the start is worth {self.start_value}"
+        cut = f"; {self.unfinished:,} unfinished" if self.unfinished else ""
+        return f"{self.label}: {runs} of {episodes}; {score}{cut}"
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
-    episodes: int
-    epsilon: float
-    policy: Floats
-    greedy: Floats
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Learned:
-    q: Floats  # NaN for a pair that was never tried
-    visits: Ints
-    policy: Floats  # the policy followed at the end
-    greedy: Floats  # the greedy one; in a state that was never seen, the first policy
-    unfinished: int  # episodes that were cut short
-    history: list[Snapshot]  # at ever wider intervals, ending with the present
-    planned: int  # the episodes asked for
-
-    def __repr__(self) -> str:
-        tried = f"{np.count_nonzero(self.visits):,} state–action pairs tried"
-        return f"{self.history[-1].episodes:,} episodes, {self.unfinished:,} unfinished; {tried}"
+def over_runs(samples: Floats) -> Curve:
+    """The mean along the first axis, leaving out what is NaN. Where all the runs agree, its error
+    is unknown: another outcome may just be rare."""
+    known = ~np.isnan(samples)
+    n = known.sum(axis=0)
+    mean = np.where(known, samples, 0).sum(axis=0) / np.where(n > 0, n, np.nan)
+    squares = np.where(known, (samples - mean) ** 2, 0).sum(axis=0)
+    varied = np.fmax.reduce(samples) > np.fmin.reduce(samples)
+    return Curve(mean, np.sqrt(squares / np.where(varied, n * (n - 1), np.nan)))

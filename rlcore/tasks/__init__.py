@@ -1,14 +1,12 @@
 """Episodic tasks."""
 
-from rlcore.tasks.blackjack import Blackjack
-from rlcore.tasks.cards import Hand, hand_value
+from rlcore.tasks.blackjack import Blackjack, Hand, hand_value
 from rlcore.tasks.episodes import Episodes
-from rlcore.tasks.examples import RiskyGrid, Treatment
+from rlcore.tasks.examples import RandomWalk, RiskyGrid, Treatment
 from rlcore.tasks.grid import Grid
 from rlcore.tasks.gym import from_gymnasium
 from rlcore.tasks.tabular import TabularTask
 from rlcore.tasks.task import Task
-from rlcore.tasks.walk import RandomWalk
 
 __all__ = [
     "Blackjack",

@@ -1,11 +1,11 @@
-"""Blackjack as a task with 200 states (Sutton & Barto, example 5.1).
+"""Blackjack (Sutton & Barto, example 5.1). An ace is 1, and a face card 10.
 
-Its table is worked out from the rules in `cards`, so a step of the task has just the odds of
-playing the cards out.
+`Hand` plays the game card by card. `Blackjack` is the same game as a table of probabilities.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, product
 from typing import Any
@@ -15,35 +15,103 @@ from numpy.typing import ArrayLike
 
 from rlcore import _checks
 from rlcore.batch import Floats, generator
-from rlcore.tasks.cards import DEALER_STICKS, Hand, add_card, hand_value, showdown
 from rlcore.tasks.tabular import Outcome, TabularTask
 
 DECK = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}  # drawn with replacement
-SUMS = range(12, 22)
+SUMS = range(12, 22)  # Below 12 a card cannot make the player go bust, so there is no decision.
+DEALER_STICKS = 17
+
+
+def add_card(total: int, usable_ace: bool, card: int) -> tuple[int, bool]:
+    """An ace is usable if it can count as 11 without going over 21. At most one ever can."""
+    low = total - 10 if usable_ace else total  # with every ace as 1
+    if (usable_ace or card == 1) and low + card + 10 <= 21:
+        return low + card + 10, True
+    return low + card, False
+
+
+def hand_value(cards: Iterable[int]) -> tuple[int, bool]:
+    """The sum of a hand, and whether it counts an ace as 11."""
+    _checks.instance("cards", cards, Iterable, "a list of cards from 1 (an ace) to 10")
+    value = 0, False
+    for card in cards:
+        value = add_card(*value, _checks.count("a card (an ace is 1, a face card 10)", card, 10))
+    return value
+
+
+def final_reward(player: int, dealer: int) -> int:
+    """The reward of a player who sticks: +1 for a win, 0 for a draw and −1 for a loss."""
+    if dealer > 21 or player > dealer:
+        return 1
+    return 0 if player == dealer else -1
+
+
+@dataclass
+class Hand:
+    """One hand with visible cards. The dealer shows `dealer[0]`. `reward` is None until the end."""
+
+    deck: Iterator[int] = field(repr=False)
+    naturals: bool = False
+    player: list[int] = field(init=False)
+    dealer: list[int] = field(init=False)
+    steps: list[tuple[tuple[int, int, bool], int]] = field(init=False)  # (state, action) so far
+    reward: int | None = field(init=False, default=None)
+
+    def __post_init__(self) -> None:
+        self.player, self.dealer = ([next(self.deck), next(self.deck)] for _ in range(2))
+        self.steps = []
+        if self.naturals and hand_value(self.player)[0] == 21:
+            self.reward = int(hand_value(self.dealer)[0] != 21)
+        while hand_value(self.player)[0] < SUMS[0]:
+            self.player.append(next(self.deck))
+
+    @property
+    def state(self) -> tuple[int, int, bool]:
+        """The player's sum, the dealer's card, and whether the player has a usable ace."""
+        total, usable_ace = hand_value(self.player)
+        return total, self.dealer[0], usable_ace
+
+    def hit(self) -> None:
+        self._record(1)
+        self.player.append(next(self.deck))
+        if hand_value(self.player)[0] > 21:
+            self.reward = -1
+
+    def stick(self) -> None:
+        self._record(0)
+        while hand_value(self.dealer)[0] < DEALER_STICKS:
+            self.dealer.append(next(self.deck))
+        self.reward = final_reward(hand_value(self.player)[0], hand_value(self.dealer)[0])
+
+    def _record(self, action: int) -> None:
+        if self.reward is not None:
+            raise ValueError(f"this hand is over, with the reward {self.reward}: deal another")
+        self.steps.append((self.state, action))
 
 
 @cache
 def _draw_until(least: int, total: int, usable_ace: bool) -> dict[tuple[int, bool], float]:
-    """The odds of each final hand, for one who draws while the sum is below `least`."""
+    """The probability of each final hand, if cards are drawn while the sum is below `least`."""
     if total >= least:
         return {(total, usable_ace): 1.0}
-    odds: dict[tuple[int, bool], float] = defaultdict(float)
+    chances: dict[tuple[int, bool], float] = defaultdict(float)
     for card, chance in DECK.items():
         for final, then in _draw_until(least, *add_card(total, usable_ace, card)).items():
-            odds[final] += chance * then
-    return odds
+            chances[final] += chance * then
+    return chances
 
 
 def _merged(outcomes: Iterable[Outcome]) -> list[Outcome]:
-    odds: dict[tuple[Any, float], float] = defaultdict(float)
+    """Outcomes with the same next state and reward become one."""
+    chances: dict[tuple[Any, float], float] = defaultdict(float)
     for chance, after, reward in outcomes:
-        odds[after, reward] += chance
-    return [(chance, *result) for result, chance in odds.items()]
+        chances[after, reward] += chance
+    return [(chance, *result) for result, chance in chances.items()]
 
 
 def _stick(total: int, dealer: int) -> Iterator[Outcome]:
     for (final, _), chance in _draw_until(DEALER_STICKS, *hand_value([dealer])).items():
-        yield chance, None, showdown(total, final)
+        yield chance, None, final_reward(total, final)
 
 
 def _hit(total: int, dealer: int, usable_ace: bool) -> Iterator[Outcome]:
@@ -97,15 +165,13 @@ class Blackjack(TabularTask):
         `soft` is for hands with a usable ace, if it differs. Each is one sum, or ten of them, for a
         dealer who shows A, 2 … 10.
         """
-        lowest = np.empty((2, 1, 10))
-        for row, (name, sums) in enumerate(
-            {"hard": hard, "soft": hard if soft is None else soft}.items()
-        ):
+        lowest = []
+        for name, sums in [("hard", hard), ("soft", hard if soft is None else soft)]:
             array = _checks.numbers(name, sums, 12, 22)
             if array.shape not in ((), (10,)):
                 raise ValueError(f"{name} must be one sum or ten, not {_checks.brief(sums)}")
-            lowest[row] = array
-        sticks = (np.array(SUMS)[:, None] >= lowest).ravel()
+            lowest.append(np.broadcast_to(array, 10))
+        sticks = np.array([total >= row for row in lowest for total in SUMS]).ravel()
         return np.column_stack([sticks, ~sticks]).astype(float)
 
     def grid(self, values: ArrayLike) -> Any:
@@ -115,9 +181,10 @@ class Blackjack(TabularTask):
     def deal(
         self, seed: int | np.random.Generator | None = None, cards: Iterable[int] = ()
     ) -> Hand:
-        """A hand to play card by card. `cards` stacks the top of the deck: the player's two, the
-        dealer's two, and then in the order drawn."""
+        """A hand to play card by card. `cards` fixes the first cards of the deck: the player's
+        two, the dealer's two, and then the others in the order drawn."""
         rng = seed if isinstance(seed, np.random.Generator) else generator(seed)
-        hand_value(stacked := list(cards))
-        shuffled = iter(lambda: min(10, 1 + int(13 * rng.random())), None)
-        return Hand(chain(stacked, shuffled), self.naturals)
+        fixed = list(cards)
+        hand_value(fixed)  # This refuses anything that is not a card.
+        endless_deck = iter(lambda: min(10, 1 + int(13 * rng.random())), None)
+        return Hand(chain(fixed, endless_deck), self.naturals)

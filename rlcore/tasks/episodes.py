@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Flags = NDArray[np.bool_]
 Episode = list[tuple[int, int, float]]  # (S_t, A_t, R_{t+1}) for t = 0 … T − 1
@@ -28,7 +30,6 @@ class Episodes:
     rewards: Floats
     lengths: Ints  # a number for each episode
     opening: Floats  # the reward of an episode that was settled before any step, else 0
-    unfinished: int = 0  # episodes that were cut short, and are left out
     cut: Flags | None = None  # which were cut short, and are kept as far as they got; None if none
 
     @classmethod
@@ -41,24 +42,18 @@ class Episodes:
         columns = np.array(S, np.intp), np.array(A, np.intp), np.array(R, float)
         return cls(task, *columns, lengths, opening, cut=cut)
 
-    @classmethod
-    def joined(cls, parts: Sequence["Episodes"]) -> "Episodes":
-        fields = "states", "actions", "rewards", "lengths", "opening"
-        arrays: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in fields}
-        return cls(parts[0].task, **arrays, unfinished=sum(part.unfinished for part in parts))
-
     @cached_property
     def ends(self) -> Ints:
         return np.cumsum(self.lengths)
 
     @cached_property
     def begun(self) -> Flags | slice:
-        """An index of the episodes that have a step. Most often all do, and a slice is free."""
-        return slice(None) if self.lengths.min(initial=1) else self.lengths > 0
+        """An index of the episodes that have a step. Most often all do, and a slice is quicker."""
+        return slice(None) if self.lengths.all() else self.lengths > 0
 
     @cached_property
     def first_steps(self) -> Ints:
-        """Of the episodes that have begun."""
+        """The first step of each episode that has one."""
         return (self.ends - self.lengths)[self.begun]
 
     @cached_property
@@ -82,36 +77,28 @@ class Episodes:
             # Only the last step pays, as in blackjack.
             return last.repeat(self.lengths[self.begun])
         returns = self.rewards.copy()
-        for steps, reach in self._doubling():
-            returns[steps] += discount**reach * returns[steps + reach]
+        for steps, distance in self.backward_passes():
+            returns[steps] += discount**distance * returns[steps + distance]
         return returns
 
-    def products(self, factors: Floats) -> Floats:
-        """The product of each step's factor and all later ones in its episode."""
-        products = factors.copy()
-        for steps, reach in self._doubling():
-            products[steps] *= products[steps + reach]
-        return products
+    def backward_passes(self) -> Iterator[tuple[Ints, int]]:
+        """For the distances 1, 2, 4, …, the steps that have another step so far ahead.
 
-    def _doubling(self) -> Iterator[tuple[Ints, int]]:
-        # If each step has gathered `reach` steps, adding the total that lies `reach` ahead doubles
-        # that. So log₂ T passes do the work of a backward loop over every episode.
+        If each step holds the sum of n steps, adding the sum that lies n steps ahead makes that 2n.
+        So log₂ T such passes do the work of a backward loop over every episode.
+        """
         left = np.repeat(self.ends, self.lengths) - np.arange(len(self.states))
-        steps, reach = np.flatnonzero(left > 1), 1
+        steps, distance = np.flatnonzero(left > 1), 1
         while len(steps):
-            yield steps, reach
-            reach *= 2
-            steps = steps[left[steps] > reach]
+            yield steps, distance
+            distance *= 2
+            steps = steps[left[steps] > distance]
 
-    def totals(self, per_step: Floats) -> Floats:
-        """Each episode's whole return, given `returns()`."""
-        totals = self.opening.copy()
-        totals[self.begun] += per_step.take(self.first_steps)
-        return totals
-
-    def table(self, discount: float = 1.0, *, names: bool = True) -> pd.DataFrame:
+    def table(self, discount: float = 1.0, *, names: bool = True) -> "pd.DataFrame":
         """A row for each step. With names=False, states and actions are their numbers, so that
         the columns "state", "return" and "episode" can go straight to a regressor."""
+        import pandas as pd
+
         states: Any = self.states
         actions: Any = self.actions
         if _checks.flag("names", names):
@@ -124,9 +111,7 @@ class Episodes:
         return len(self.lengths)
 
     def __iter__(self) -> Iterator[Episode]:
-        end = 0
-        for length in self.lengths.tolist():
-            yield self._steps(end, end := end + length)
+        return map(self._steps, range(len(self)))
 
     @overload
     def __getitem__(self, index: int) -> Episode: ...
@@ -134,18 +119,21 @@ class Episodes:
     def __getitem__(self, index: slice | Ints | Flags) -> "Episodes": ...
     def __getitem__(self, index: Any) -> "Episode | Episodes":
         if isinstance(index, Integral):
-            if not -len(self) <= (number := int(index)) < len(self):
-                raise IndexError(f"there is no episode {number} among {len(self):,} episodes")
-            return self._steps(self.ends[number] - self.lengths[number], self.ends[number])
+            if not -len(self) <= int(index) < len(self):
+                raise IndexError(f"there is no episode {index} among {len(self):,} episodes")
+            return self._steps(int(index))
         allowed = "a whole number, a slice or an array; .table() has the columns"
         _checks.instance("an index of episodes", index, (slice, list, np.ndarray), allowed)
-        lengths, cut = self.lengths[index], None if self.cut is None else self.cut[index]
+        lengths = self.lengths[index]
         steps = np.arange(lengths.sum()) + np.repeat(self.ends[index] - lengths.cumsum(), lengths)
         columns = self.states[steps], self.actions[steps], self.rewards[steps]
-        return Episodes(self.task, *columns, lengths, self.opening[index], cut=cut)
+        cut = None if self.cut is None else self.cut[index]
+        return Episodes(self.task, *columns, lengths, self.opening[index], cut)
 
-    def _steps(self, start: int, end: int) -> Episode:
-        S, A, R = self.states[start:end], self.actions[start:end], self.rewards[start:end]
+    def _steps(self, number: int) -> Episode:
+        end = self.ends.item(number)
+        steps = slice(end - self.lengths.item(number), end)
+        S, A, R = self.states[steps], self.actions[steps], self.rewards[steps]
         return list(zip(S.tolist(), A.tolist(), R.tolist(), strict=True))
 
     def __repr__(self) -> str:

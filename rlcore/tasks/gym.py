@@ -1,9 +1,12 @@
 """Gymnasium's environments as tasks. Gymnasium is an optional extra."""
 
-import copy
+# ruff: noqa: NPY002 (an environment may use the global generator)
+
 import inspect
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import product
 from typing import Any
@@ -11,60 +14,91 @@ from typing import Any
 import numpy as np
 
 from rlcore import _checks
-from rlcore.batch import Floats, Ints
+from rlcore.batch import Floats, Ints, generator
+from rlcore.copying import copy_for_run
 from rlcore.tasks.episodes import Episodes
-from rlcore.tasks.grid_layout import FREE, GOAL, MOVES, PIT, START, Landings, Layout
-from rlcore.tasks.sampling import SampledTask, endless, follow
-from rlcore.tasks.tabular import TabularTask
+from rlcore.tasks.grid import FREE, GOAL, MOVES, PIT, START, Landings, Layout
+from rlcore.tasks.sampling import endless, follow
+from rlcore.tasks.tabular import Outcome, TabularTask
 from rlcore.tasks.task import CUT, END, MAX_PAIRS, EndlessError, Model, Starts, Task
 
-# These change neither the states, the actions nor the rewards.
-_HARMLESS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"}
+# These wrappers change neither the states, the actions nor the rewards.
+_HARMLESS = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics")
+# The time limits that `gymnasium.make` adds unasked. They are not part of the task.
+_DEFAULT_LIMITS = {"FrozenLake": 100, "FrozenLake8x8": 200, "Taxi": 200}
 _RULES = ("step", "reset")
+_API = (
+    "a gymnasium.Env, whose reset(seed=None, options=None) returns (observation, info) and whose "
+    "step(action) returns (observation, reward, terminated, truncated, info). An environment for "
+    "the old package gym needs those three changes"
+)
 
 
 def from_gymnasium(env: Any) -> Task:
-    """An environment whose observations and actions are finite: Discrete, MultiDiscrete,
-    MultiBinary, a Box of integers, or a Tuple or Dict of those. An array is named by the tuple of
-    its numbers, and a dict by the tuple of its values, in the order of their sorted keys.
+    """An environment with finitely many observations and actions, as a task.
 
-    If it publishes its table (FrozenLake, CliffWalking, Taxi), and no wrapper or subclass changes
-    the rules, the task is that table: sampling is fast, `exact` works, and no time limit applies.
-    Any other is stepped, on a copy.
+    If it publishes a table that holds all its rules (FrozenLake, CliffWalking, Taxi), the task is
+    that table: sampling is fast, `exact` works, and Gymnasium's default time limit does not apply.
+    Any other is stepped, on a copy. An observation that is an array or a dict is named by a tuple.
     """
     import gymnasium
 
-    _checks.instance("env", env, gymnasium.Env, 'an environment, as from gymnasium.make("…")')
-    if any(map(inspect.isfunction, _assigned(env))):
-        # Unlike a method, it would go on stepping the user's environment, and not our copy of it.
+    allowed = f'an environment, as from gymnasium.make("…") (your own must be {_API})'
+    _checks.instance("env", env, gymnasium.Env, allowed)
+    if any(inspect.isfunction(vars(layer).get(r)) for layer in _layers(env) for r in _RULES):
+        # Unlike a method, it could go on stepping the user's environment, and not our copy of it.
         raise ValueError(
             "env must have its class's own step and reset, but a function has been assigned to one "
             "of them: change the rules with a gymnasium.Wrapper, or in a subclass"
         )
-    pairs = _size(env.action_space, "actions") * _size(env.observation_space, "observations")
-    if pairs > MAX_PAIRS:
-        raise ValueError(f"states × actions must be at most {MAX_PAIRS:,}, not {pairs:,.10g}")
-    states = tuple(map(_name, _members(env.observation_space)))
-    actions = tuple(_members(env.action_space))
-
-    task = (_tabular if _table_is_whole_truth(env) else SteppedTask)(env, states, actions)
+    actions = _members(env.action_space, MAX_PAIRS)
+    states = tuple(map(_name, _members(env.observation_space, MAX_PAIRS // len(actions))))
+    task: Task
+    if reason := _why_no_table(env):
+        task = SteppedTask(env, states, actions, reason)
+    else:
+        P, start = env.unwrapped.P, np.ravel(_start_probabilities(env.unwrapped))
+        table = {s: {a: [_outcome(*row) for row in P[s][a]] for a in actions} for s in states}
+        task = TabularTask(table, start=dict(zip(states, start, strict=True)))
     task.places = _layout(env)
     return task
 
 
-def _tabular(env: Any, states: tuple[Any, ...], actions: tuple[int, ...]) -> Task:
-    rules, odds = env.unwrapped.P, np.ravel(env.unwrapped.initial_state_distrib)
-    table = {
-        state: {
-            action: [
-                (_name(p), None if end else _name(after), _name(reward))
-                for p, after, reward, end in rules[state][action]
-            ]
-            for action in actions
-        }
-        for state in states
-    }
-    return TabularTask(table, start=dict(zip(states, odds, strict=True)))
+def _outcome(probability: Any, after: Any, reward: Any, terminated: bool) -> Outcome:
+    return _name(probability), None if terminated else _name(after), _name(reward)
+
+
+def _layers(env: Any) -> list[Any]:
+    """The wrappers, from the outside in, and last the environment itself."""
+    return [env] if env is env.unwrapped else [env, *_layers(env.env)]
+
+
+def _start_probabilities(core: Any) -> Any:
+    return getattr(core, "initial_state_distrib", getattr(core, "isd", None))
+
+
+def _why_no_table(env: Any) -> str | None:
+    """The reason why the table `P` is not a whole model of the environment, if there is one."""
+    import gymnasium
+    from gymnasium.spaces import Discrete, Tuple
+
+    *wrappers, core = _layers(env)
+    discrete = isinstance(env.observation_space, Discrete | Tuple) and env.action_space.shape == ()
+    if not (discrete and hasattr(core, "P")) or _start_probabilities(core) is None:
+        return "a table needs Discrete spaces, P, and a start in initial_state_distrib or isd"
+    default = _DEFAULT_LIMITS.get(core.spec.name) if core.spec else None
+    for wrapper in wrappers:
+        if type(wrapper) not in [getattr(gymnasium.wrappers, name) for name in _HARMLESS]:
+            return f"its table lacks the rules of the wrapper {type(wrapper).__name__}"
+        if (limit := vars(wrapper).get("_max_episode_steps", default)) != default:
+            return f"its table lacks the time limit of {limit} steps; max_episode_steps=-1 lifts it"
+    classes = [kind for kind in type(core).__mro__ if kind is not gymnasium.Env]
+    for rule in _RULES:
+        if sum(rule in vars(owner) for owner in [*wrappers, core, *classes]) > 1:
+            return f"its table lacks the rules of an overridden {rule}"
+    if getattr(core, "fickle_passenger", False):
+        return "its table lacks the fickle passenger"
+    return None
 
 
 def _layout(env: Any) -> Layout | None:
@@ -102,57 +136,46 @@ def _layout(env: Any) -> Layout | None:
     return Layout(terrain, places, np.array([MOVES[name] for name in names]), landings)
 
 
-def _parts(space: Any) -> Sequence[Any] | None:
-    from gymnasium.spaces import Dict, Tuple
-
-    if isinstance(space, Dict):
-        return list(space.values())
-    return space.spaces if isinstance(space, Tuple) else None
-
-
-def _ranges(space: Any, what: str = "") -> list[range]:
-    """What each number in a member of a simple space can be."""
+def _members(space: Any, limit: int) -> Sequence[Any]:
+    """Everything in a space, in the form that the environment uses."""
     from gymnasium import spaces
 
-    low: Any
-    high: Any
+    name = _checks.brief(space)
+
+    def combinations(parts: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
+        if math.prod(map(len, parts)) > limit:
+            raise ValueError(f"states × actions must be at most {MAX_PAIRS:,}, but env has {name}")
+        return product(*parts)
+
+    if isinstance(space, spaces.Dict):
+        rows = combinations([_members(part, limit) for part in space.values()])
+        return [dict(zip(space, row, strict=True)) for row in rows]
+    if isinstance(space, spaces.Tuple):
+        return list(combinations([_members(part, limit) for part in space]))
+    bounds: tuple[Any, Any]  # the lowest and the highest value of each number in a member
     if isinstance(space, spaces.Discrete):
-        low, high = space.start, space.start + (space.n - 1)
+        bounds = space.start, space.start + (space.n - 1)
     elif isinstance(space, spaces.MultiDiscrete):
-        low, high = space.start, space.start + (space.nvec - 1)
+        bounds = space.start, space.start + (space.nvec - 1)
     elif isinstance(space, spaces.MultiBinary):
-        low, high = np.zeros(space.shape), np.ones(space.shape)
+        bounds = np.zeros(space.shape, int), np.ones(space.shape, int)
     elif isinstance(space, spaces.Box) and np.dtype(space.dtype).kind in "iub":
-        low, high = space.low, space.high
+        bounds = space.low, space.high
     else:
         raise ValueError(
-            f"env must have discrete {what} (Discrete, MultiDiscrete, MultiBinary, a Box of "
-            f"integers, or a Tuple or Dict of those), not {_checks.brief(space)}: a table has no "
-            "room for continuous or endless ones"
+            "env must have discrete observations and actions (Discrete, MultiDiscrete, "
+            f"MultiBinary, a Box of integers, or a Tuple or Dict of those), not {name}"
         )
-    return [range(int(a), int(b) + 1) for a, b in zip(np.ravel(low), np.ravel(high), strict=True)]
-
-
-def _size(space: Any, what: str) -> float:
-    if (parts := _parts(space)) is not None:
-        return math.prod(_size(part, what) for part in parts)
-    return math.prod(float(span.stop - span.start) for span in _ranges(space, what))
-
-
-def _members(space: Any) -> Iterable[Any]:
-    """Everything in a space, in the form that the environment uses."""
-    if (parts := _parts(space)) is not None:
-        members = product(*map(_members, parts))
-        if isinstance(space, Mapping):
-            return (dict(zip(space, member, strict=True)) for member in members)
-        return members
+    # The slice keeps a huge range short enough for `len`, and still too long to be accepted.
+    pairs = zip(*(np.ravel(bound).tolist() for bound in bounds), strict=True)
+    rows = combinations([range(low, high + 1)[: limit + 1] for low, high in pairs])
     if space.shape == ():
-        return _ranges(space)[0]
-    return (np.array(row, space.dtype).reshape(space.shape) for row in product(*_ranges(space)))
+        return [number for (number,) in rows]
+    return [np.array(row, space.dtype).reshape(space.shape) for row in rows]
 
 
 def _name(member: Any) -> Any:
-    """The same in plain numbers and tuples, which can be looked up."""
+    """An observation or action as plain numbers and tuples, so that it can be a dict's key."""
     if isinstance(member, np.ndarray | np.generic):
         return tuple(member.ravel().tolist()) if member.ndim else member.item()
     if isinstance(member, dict):
@@ -160,64 +183,71 @@ def _name(member: Any) -> Any:
     return tuple(map(_name, member)) if isinstance(member, tuple | list) else member
 
 
-def _layers(env: Any) -> list[Any]:
-    """The wrappers, from the outside in, and last the environment itself."""
-    return [env] if env is env.unwrapped else [env, *_layers(env.env)]
+@contextmanager
+def _seeded_globals(seed: int) -> Iterator[None]:
+    """Seed `np.random` and `random`, which an environment may use, and then restore them."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    np.random.seed(seed)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)
 
 
-def _assigned(env: Any) -> list[Any]:
-    """What has been assigned to an instance, as by `env.step = …`."""
-    return [vars(layer)[rule] for layer in _layers(env) for rule in _RULES if rule in vars(layer)]
+def _has_old_interface(core: Any, action: Any) -> bool:
+    """Try one reset and one step, on a copy of an environment without its wrappers."""
+    core = copy_for_run(core, generator(0))
+    try:
+        inspect.signature(core.reset).bind(seed=0)
+    except TypeError:
+        return True
+    # Any other error is the environment's own: this action may be illegal in the first state.
+    with _seeded_globals(0), suppress(Exception):
+        first = core.reset(seed=0)
+        has_info = isinstance(first, tuple | list) and isinstance(first[-1], dict)
+        return not has_info or len(core.step(action)) == 4
+    return False
 
 
-def _table_is_whole_truth(env: Any) -> bool:
-    """The table `P` knows nothing of wrappers, of an overridden `step` or `reset`, or of Taxi's
-    fickle passenger."""
-    import gymnasium
-
-    *wrappers, core = _layers(env)
-    harmless = {getattr(gymnasium.wrappers, name) for name in _HARMLESS}
-    authors = [kind for kind in type(core).__mro__ if kind is not gymnasium.Env]
-    return (
-        hasattr(core, "P")
-        and hasattr(core, "initial_state_distrib")
-        and isinstance(env.observation_space, gymnasium.spaces.Discrete | gymnasium.spaces.Tuple)
-        and isinstance(env.action_space, gymnasium.spaces.Discrete)
-        and all(type(wrapper) in harmless for wrapper in wrappers)
-        and all(sum(rule in vars(kind) for kind in authors) <= 1 for rule in _RULES)
-        and not _assigned(env)
-        and not getattr(core, "fickle_passenger", False)
-    )
-
-
-class SteppedTask(SampledTask):
+class SteppedTask(Task):
     """An environment that can only be reset and stepped."""
 
-    def __init__(self, env: Any, states: tuple[Any, ...], actions: tuple[Any, ...]) -> None:
-        self._env = copy.deepcopy(env)
+    def __init__(self, env: Any, states: Sequence[Any], actions: Sequence[Any], why: str) -> None:
         self.states, self.actions, self._inputs = states, tuple(map(_name, actions)), actions
         self.allowed = np.ones((len(states), len(actions)), dtype=bool)
+        self._limitation = f"this environment can only be reset and stepped, because {why}"
+        try:
+            self._env = copy_for_run(env, generator(0))
+        except TypeError as error:
+            raise TypeError(
+                "env must be possible to copy, but it holds something like a window, a pygame "
+                "clock or an open file. Create such parts in its render method, and pass a new "
+                "environment that has not been rendered"
+            ) from error
+        self._env.unwrapped.render_mode = None  # Drawing every step would take hours.
+        if _has_old_interface(self._env.unwrapped, actions[0]):
+            raise TypeError(f"env must be {_API}")
 
     @property
     def model(self) -> Model:
         raise ValueError(
-            "task must have a model for exact values, but this environment publishes no table "
-            "that holds all its rules, so it can only be stepped. mc.predict and mc.on_policy work"
+            f"task must have a model for exact values, but {self._limitation}. mc.predict and "
+            "mc.on_policy need no model"
         )
 
     def state(self, name: Any) -> int:
         """The index of a state's name, or of an observation as the environment gives it."""
-        try:
-            return self._index[name]
-        except (KeyError, TypeError):
-            return super().state(_name(name))
+        return super().state(_name(name))
 
     def _step(self, env: Any, state: int, action: int) -> tuple[int, float]:
         seen, reward, terminated, truncated, _ = env.step(self._inputs[action])
-        after = END if terminated else CUT if truncated else self.state(seen)
         if not math.isfinite(reward):
             raise ValueError(f"the environment's rewards must be finite, not {reward}")
-        return after, float(reward)
+        if terminated:
+            return END, float(reward)
+        return CUT if truncated else self.state(seen), float(reward)
 
     def play_runs(
         self,
@@ -231,22 +261,24 @@ class SteppedTask(SampledTask):
         if first is not None:
             raise ValueError(
                 "task must be able to start in any state, for exploring starts or a given start, "
-                "but this environment can only be reset and stepped. mc.on_policy works"
+                f"but {self._limitation}. mc.on_policy needs neither"
             )
         episodes, cut = [], []
-        env = copy.deepcopy(self._env)  # for this call alone, so that the task stays as it is
-        env.reset(seed=int(rng.integers(2**32)))
-        step = partial(self._step, env)
-        for run in np.repeat(np.arange(len(counts)), counts).tolist():
-            start = self.state(env.reset()[0])
-            steps, state = follow(step, policies[run], rng, start, None, max_steps)
-            if state == CUT and not keep_cut:
-                raise EndlessError(
-                    f"the environment's time limit cut an episode after {len(steps):,} steps. "
-                    "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
-                )
-            if state != END and not keep_cut:
-                raise endless(self, state, max_steps)
-            episodes.append(steps)
-            cut.append(state != END)
+        env = copy_for_run(self._env, rng)  # for this call alone, so that the task stays as it is
+        step, seeds = partial(self._step, env), rng.integers(2**32, size=3).tolist()
+        with _seeded_globals(seeds[0]):
+            env.unwrapped.action_space.seed(seeds[1])
+            env.reset(seed=seeds[2])
+            for run in np.repeat(np.arange(len(counts)), counts).tolist():
+                start = self.state(env.reset()[0])
+                steps, state = follow(step, policies[run], rng, start, None, max_steps)
+                if state == CUT and not keep_cut:
+                    raise EndlessError(
+                        f"the environment's time limit cut an episode after {len(steps):,} steps. "
+                        "Monte Carlo needs whole ones: use gymnasium.make(…, max_episode_steps=-1)"
+                    )
+                if state != END and not keep_cut:
+                    raise endless(self, state, max_steps)
+                episodes.append(steps)
+                cut.append(state != END)
         return Episodes.of(self, episodes, np.zeros(len(cut)), np.array(cut) if any(cut) else None)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from rlcore import _checks
 from rlcore.batch import Floats, Ints
@@ -19,20 +19,19 @@ Table = Mapping[Any, Mapping[Any, Sequence[Outcome]]]
 class TabularTask(SimulatedTask):
     """`table[state][action]` is a list of (probability, next state or None at the end, reward).
 
-    `start` is a state, or a dict of states and their odds. States and actions may have any names,
-    and are numbered in the order in which they first appear. States may offer different actions.
+    `start` is a state, or a dict of states and their weights. States and actions may have any
+    names, and are numbered in the order of first appearance. States may offer different actions.
     """
 
     def __init__(self, table: Table, start: Any) -> None:
         _checks.instance("table", table, Mapping, "a dict: state → action → list of outcomes")
-        if not table or None in table:
-            raise ValueError("table must have at least one state, and None means the end")
         for state, options in table.items():
             _checks.instance(f"table[{state!r}]", options, Mapping, "a dict: action → outcomes")
-            if not options:
-                raise ValueError(
-                    f"table[{state!r}] must have an action: to end an episode, lead to None"
-                )
+        if not table or None in table or not all(table.values()):
+            raise ValueError(
+                "table must have states, each with an action. To end an episode, lead to None, "
+                "which is not a state"
+            )
         self.states = tuple(table)
         self.actions = tuple(dict.fromkeys(a for options in table.values() for a in options))
         _checks.at_most("states × actions", self.n_states * self.n_actions, MAX_PAIRS)
@@ -46,11 +45,12 @@ class TabularTask(SimulatedTask):
         self._model = Model(*map(np.array, zip(*rows, strict=True)))
 
     def _openings(self, start: Any) -> list[Outcome]:
-        odds = start.items() if isinstance(start, Mapping) else [(start, 1)]
-        weights = [(_checks.number(f"start[{s!r}]", weight, 0), s) for s, weight in odds]
+        """The outcomes of starting an episode."""
+        given = start.items() if isinstance(start, Mapping) else [(start, 1)]
+        weights = [(_checks.number(f"start[{s!r}]", weight, 0), s) for s, weight in given]
         total = sum(weight for weight, _ in weights)
         if not total or any(state is None for _, state in weights):
-            raise ValueError(f"start must be a state, or a dict of their odds, not {start!r}")
+            raise ValueError(f"start must be a state, or a dict of their weights, not {start!r}")
         return [(weight / total, state, 0.0) for weight, state in weights]
 
     def _rows(self, pair: int, outcomes: Any, where: str) -> list[tuple[int, float, int, float]]:
@@ -81,40 +81,41 @@ class TabularTask(SimulatedTask):
         rules = self.model
         inner = (rules.next != END) & (rules.pair < self.allowed.size)
         here, there = rules.pair[inner] // self.n_actions, rules.next[inner]
-        graph = sparse.csr_array((np.ones(len(here)), (here, there)), (self.n_states,) * 2)
-        loops, _ = sparse.csgraph.connected_components(graph, connection="strong")
-        return bool(loops < self.n_states or (here == there).any())
+        graph = scipy.sparse.csr_array((np.ones(len(here)), (here, there)), (self.n_states,) * 2)
+        components, _ = scipy.sparse.csgraph.connected_components(graph, connection="strong")
+        return bool(components < self.n_states or (here == there).any())
 
     @cached_property
     def _aliases(self) -> tuple[Ints, Floats, Floats, Ints, Floats]:
-        """Walker's alias method draws an outcome in one look, however many there are: pick one of
-        the pair's rows evenly, and keep it with some chance, or else take its alias. The
-        outcome of row i is at 2i, and that of its alias at 2i + 1."""
+        """The tables of Walker's alias method, which draws an outcome in constant time: pick one
+        of the pair's rows uniformly, keep it with the probability `keep`, or else take its alias.
+        The outcome of row i is at 2i, and that of its alias at 2i + 1."""
         rules = self.model
         counts = np.bincount(rules.pair)
         firsts = np.cumsum(counts) - counts
         keep, alias = (rules.probability * counts[rules.pair]).tolist(), np.arange(len(rules.pair))
         for first, count in zip(firsts.tolist(), counts.tolist(), strict=True):
-            poor = [row for row in range(first, first + count) if keep[row] < 1]
-            rich = [row for row in range(first, first + count) if keep[row] >= 1]
-            while poor and rich:
-                row, donor = poor.pop(), rich[-1]
+            small = [row for row in range(first, first + count) if keep[row] < 1]
+            large = [row for row in range(first, first + count) if keep[row] >= 1]
+            while small and large:
+                row, donor = small.pop(), large[-1]
                 alias[row] = donor
                 keep[donor] -= 1 - keep[row]
                 if keep[donor] < 1:
-                    poor.append(rich.pop())
+                    small.append(large.pop())
         both = np.column_stack([np.arange(len(alias)), alias]).ravel()
         return firsts, counts.astype(float), np.array(keep), rules.next[both], rules.reward[both]
 
     def _draw(self, pairs: Ints | int, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         firsts, counts, keep, after, reward = self._aliases
+        # The whole part of a draw picks the row, and its fraction decides whether to keep it.
         draws = rng.random(count)
         draws *= counts.take(pairs)
         rows = draws.astype(np.intp)
         draws -= rows
         rows += firsts.take(pairs)
         aliased = draws >= keep.take(rows)
-        rows += rows
+        rows *= 2
         rows += aliased
         return after.take(rows), reward.take(rows)
 
@@ -131,5 +132,5 @@ class TabularTask(SimulatedTask):
         pair = state * len(self.actions) + action
         draw = rng.random() * counts.item(pair)
         row = firsts.item(pair) + int(draw)
-        row += row + (draw % 1 >= keep.item(row))
+        row = 2 * row if draw % 1 < keep.item(row) else 2 * row + 1
         return after.item(row), reward.item(row)

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rlcore import _checks
@@ -87,18 +86,17 @@ class Task(Outline, ABC):
         """The rules. Only `rlcore.exact` may look at them."""
 
     @abstractmethod
-    def play(
+    def play_runs(
         self,
-        policy: Floats,
-        count: int,
+        policies: Floats,
+        counts: Ints,
         rng: np.random.Generator,
         max_steps: int,
-        *,
-        first: Starts | None = None,
-        drop: bool = False,
+        first: Starts | None,
+        keep_cut: bool,
     ) -> Episodes:
-        """Sample episodes. `first` gives their first states, and perhaps their first actions.
-        One that is cut short raises `EndlessError`, or with `drop` is left out and counted."""
+        """Sample counts[0] episodes that follow policies[0], then counts[1] that follow
+        policies[1], and so on. One that is cut short raises `EndlessError`, unless `keep_cut`."""
 
     def episode(
         self,
@@ -111,13 +109,15 @@ class Task(Outline, ABC):
         """One episode, as a list of (S_t, A_t, R_{t+1}). `first` fixes (S_0, A_0), or with
         (S_0, None) the state alone."""
         rng = rng if isinstance(rng, np.random.Generator) else generator(rng)
-        max_steps, pair = _checks.count("max_steps", max_steps, STEP_LIMIT), None
+        max_steps = _checks.count("max_steps", max_steps, STEP_LIMIT)
+        starts = None
         if first is not None:
             if not hasattr(first, "__len__") or len(first) != 2:
                 raise TypeError(f"first must be a pair (state, action), not {_checks.brief(first)}")
             state, action = checked_start(self, *first, names=("first[0]", "first[1]"))
-            pair = np.array([state]), None if action is None else np.array([action])
-        return self.play(checked_policy(self, policy), 1, rng, max_steps, first=pair)[0]
+            starts = np.array([state]), None if action is None else np.array([action])
+        policies = read_policy(self, policy)[None]
+        return self.play_runs(policies, np.array([1]), rng, max_steps, starts, keep_cut=False)[0]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} with {self.n_states:,} states and {self.n_actions} actions"
@@ -148,7 +148,7 @@ def checked_policy(task: Task, policy: ArrayLike, name: str = "policy") -> Float
     return read_policy(task, policy, name)
 
 
-def read_policy(task: Outline, policy: ArrayLike, name: str = "policy") -> Floats:
+def read_policy(task: Outline, policy: Any, name: str = "policy") -> Floats:
     """A fresh array of probabilities. A DataFrame is read by its labels."""
     array = _checks.numbers(name, policy)
     if array.shape != task.allowed.shape:
@@ -156,7 +156,7 @@ def read_policy(task: Outline, policy: ArrayLike, name: str = "policy") -> Float
             f"{name} must have the shape (states, actions) = {task.allowed.shape}, "
             f"not {array.shape}"
         )
-    if isinstance(policy, pd.DataFrame):
+    if hasattr(policy, "iloc"):  # a DataFrame, known without the slow import of pandas
         rows = _positions(policy.index, task.states, f"the rows of {name}", "states")
         columns = _positions(policy.columns, task.actions, f"the columns of {name}", "actions")
         array = array[np.ix_(rows, columns)]
@@ -175,8 +175,10 @@ def read_policy(task: Outline, policy: ArrayLike, name: str = "policy") -> Float
     return np.asarray(array / totals[:, None])
 
 
-def _positions(labels: pd.Index, names: Sequence[Hashable], what: str, kind: str) -> list[int]:
-    """Where each name is among the labels. The labels may also be the names' numbers."""
+def _positions(labels: Any, names: Sequence[Hashable], what: str, kind: str) -> list[int]:
+    """Where each name is among a DataFrame's labels, which may also be the names' numbers."""
+    import pandas as pd
+
     numbers = range(len(names))
     if isinstance(labels, pd.RangeIndex) and list(labels) == list(numbers):  # It has no labels.
         return list(numbers)
@@ -189,10 +191,10 @@ def _positions(labels: pd.Index, names: Sequence[Hashable], what: str, kind: str
         if len(place) == len(names) and set(place) == set(wanted):
             return [place[name] for name in wanted]
     known = set(map(_tidy, names))
-    strays = [label for label in labels if _tidy(label) not in known] or list(labels)
+    unknown = [label for label in labels if _tidy(label) not in known] or list(labels)
     raise ValueError(
         f"{what} must be labelled with the task's {kind}, {_checks.brief(list(names))}, once "
-        f"each, not with {_checks.brief(strays)}. To go by position, pass its .to_numpy()"
+        f"each, not with {_checks.brief(unknown)}. To go by position, pass its .to_numpy()"
     )
 
 

@@ -60,12 +60,12 @@ def test_the_drift_figures(alpha, reward, optimal):
 
 def test_sample_averages_forget_the_first_estimate():
     agent = taught(EpsilonGreedy(initial=9), 3, [(0, 1), (1, 5), (0, 2), (0, 6)])
-    assert agent.values[:, 0] == pytest.approx([3, 5, 9])
+    assert agent.Q[:, 0] == pytest.approx([3, 5, 9])
 
 
 def test_a_constant_step_gives_fading_weights():
     agent = taught(EpsilonGreedy(alpha=0.25, initial=8), 1, [(0, 1), (0, 2)])
-    assert agent.values[0, 0] == pytest.approx(0.75**2 * 8 + 0.25 * 0.75 * 1 + 0.25 * 2)
+    assert agent.Q[0, 0] == pytest.approx(0.75**2 * 8 + 0.25 * 0.75 * 1 + 0.25 * 2)
 
 
 def test_epsilon_greedy_explores_among_all_arms_and_splits_later_ties():
@@ -86,7 +86,7 @@ def test_ucb_tries_every_arm_first(c):
 
 def test_the_gradient_baseline_includes_the_newest_reward():
     agent = taught(GradientBandit(0.5), 4, [(0, 1), (1, 5)])
-    assert agent.preferences[:, 0] == pytest.approx(0.5 * (5 - 3) * (np.eye(4)[1] - 0.25))
+    assert agent.H[:, 0] == pytest.approx(0.5 * (5 - 3) * (np.eye(4)[1] - 0.25))
 
 
 def test_softmax_choice_frequencies():

@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from rlcore.bandits import BernoulliBandit, EpsilonGreedy, GaussianBandit, simulate, trace
+from rlcore.bandits import BernoulliBandit, EpsilonGreedy, GaussianBandit, Problem, simulate, trace
 from rlcore.estimates import Estimate
 from tests.support import assert_frequencies, assert_near
 
@@ -59,3 +61,63 @@ def test_bernoulli_arms():
 def test_bad_problems(kind, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         kind(**arguments)
+
+
+class Own(Problem):
+    k = 10
+
+    def start(self, runs, rng):
+        self.rng = rng
+        self.set_values(rng.normal(size=(self.k, runs)))
+
+    def pull(self, actions, expected):
+        return expected + self.rng.normal(size=len(actions))
+
+
+def assert_same_scores(problem, tidy, agent):
+    one, other = (simulate(p, agent, steps=200, runs=50) for p in (problem, tidy))
+    assert one.regret.mean == pytest.approx(other.regret.mean)
+    assert one.optimal.mean == pytest.approx(other.optimal.mean)
+    assert one.optimal.mean[-1] > 0 and one.regret.mean[-1] > 0
+
+
+def test_a_problem_may_change_its_values_in_place():
+    class Drifting(Own):
+        def next_step(self):
+            self.q_star += 0.1 * self.rng.standard_normal(self.q_star.shape)
+
+    assert_same_scores(Drifting(), GaussianBandit(drift=0.1), EpsilonGreedy(0.1, 0.1))
+
+
+def test_a_problem_may_add_its_noise_in_place():
+    class InPlace(Own):
+        def pull(self, actions, expected):
+            expected += self.rng.normal(size=len(actions))
+            return expected
+
+    assert_same_scores(InPlace(), GaussianBandit(), EpsilonGreedy(0.1))
+
+
+def test_a_pull_is_scored_by_the_values_before_it():
+    class Wearing(Own):
+        k = 1
+
+        def pull(self, actions, expected):
+            self.q_star -= 0.5
+            self.set_values(self.q_star - 0.5)
+            return expected
+
+    result = simulate(Wearing(), EpsilonGreedy(), steps=5, runs=3)
+    assert (result.regret.mean == 0).all() and (result.optimal.mean == 1).all()
+    run = trace(Wearing(), EpsilonGreedy(), steps=5)
+    assert (run.q_star[:, 0] == run.rewards).all()
+
+
+def test_a_problem_may_hold_objects_that_refer_to_each_other():
+    class Linked(Own):
+        def __init__(self):
+            self.cells = [SimpleNamespace() for _ in range(25)]
+            for cell in self.cells:
+                cell.neighbours = self.cells[:]
+
+    assert_same_scores(Linked(), GaussianBandit(), EpsilonGreedy(0.1))

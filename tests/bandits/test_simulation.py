@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import stats
+from tqdm import tqdm
 
 from rlcore import _progress
 from rlcore.bandits import (
@@ -13,7 +14,6 @@ from rlcore.bandits import (
     GaussianBandit,
     GradientBandit,
     SimpleAgent,
-    scoreboard,
     simulate,
     trace,
 )
@@ -77,18 +77,17 @@ def test_regret_never_falls(drift):
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])
-def test_statistics_hold_across_blocks_of_steps_and_at_a_large_offset(offset, monkeypatch):
-    monkeypatch.setattr(scoreboard, "BLOCK", 3 * 30)
+def test_statistics_hold_in_a_long_simulation_and_at_a_large_offset(offset):
     problem = GaussianBandit(k=3, mean=offset)
-    result = simulate(problem, Always(1), steps=8, runs=30)
+    result = simulate(problem, Always(1), steps=80, runs=1000)
     rewards = np.array([[reward for _, reward in agent.seen] for agent in result.agent.copies])
     gaps = result.problem.best - result.problem.q_star[1]
     assert result.reward.sem == pytest.approx(stats.sem(rewards - offset))
     assert result.run_rewards == pytest.approx(rewards.mean(axis=1), abs=1e-6)
-    assert result.regret.mean == pytest.approx(gaps.mean() * np.arange(1, 9))
-    shorter = simulate(problem, Always(1), steps=4, runs=30)
-    assert list(shorter.reward) == list(result.reward[:4])
-    assert list(shorter.regret) == list(result.regret[:4])
+    assert result.regret.mean == pytest.approx(gaps.mean() * np.arange(1, 81))
+    shorter = simulate(problem, Always(1), steps=40, runs=1000)
+    assert list(shorter.reward) == list(result.reward[:40])
+    assert list(shorter.regret) == list(result.regret[:40])
 
 
 @pytest.mark.parametrize(
@@ -170,9 +169,9 @@ def test_a_trace_is_the_single_run_of_simulate():
     assert (
         run.rewards == simulate(GaussianBandit(), UCB(), steps=60, runs=1, seed=3).reward.mean
     ).all()
-    scores = run.memory["values"] + run.memory["bonus"]
+    scores = run.memory["Q"] + run.memory["bonus"]
     assert (scores[np.arange(60), run.actions] == scores.max(axis=1)).all()
-    assert (run.memory["counts"].sum(axis=1) == np.arange(60)).all()
+    assert (run.memory["N"].sum(axis=1) == np.arange(60)).all()
 
 
 def test_a_long_call_shows_a_bar_and_an_interrupt_closes_it(monkeypatch, capsys):
@@ -187,7 +186,7 @@ def test_a_long_call_shows_a_bar_and_an_interrupt_closes_it(monkeypatch, capsys)
     with pytest.raises(KeyboardInterrupt):
         simulate(GaussianBandit(), Interrupted(0), steps=77, runs=1)
     assert "/77" in capsys.readouterr().err
-    assert not _progress.tqdm._instances
+    assert not tqdm._instances
 
 
 @pytest.mark.parametrize("answer", [None, 1.0, 10, -1, "2", [1], True, np.array([1])], ids=repr)
@@ -212,9 +211,9 @@ def test_a_wrong_batch_of_choices_says_what_was_expected(answer):
         ({"steps": "many"}, "steps must be"),
         ({"steps": np.nan}, "steps must be"),
         ({"seed": -1}, "seed must be"),
-        ({"steps": 10**7, "runs": 10**6}, "runs × steps × k must be at most"),
+        ({"steps": 10**7, "runs": 10**6}, "runs × steps × the 10 numbers .* must be at most"),
         ({"problem": GaussianBandit(k=10**5), "runs": 10**5}, "runs × k must be at most"),
-        ({"agent": Always(0), "steps": 10**6, "runs": 10**5}, "for plain Python. must be at most"),
+        ({"agent": Always(0), "steps": 10**6, "runs": 10**5}, "the 210 numbers .* at most"),
         ({"agent": UCB}, r"agent must be .* write UCB\(\)"),
         ({"problem": GaussianBandit}, r"problem must be .* write GaussianBandit\(\)"),
         ({"problem": UCB()}, "problem must be a bandit problem"),
@@ -225,10 +224,26 @@ def test_bad_calls(arguments, message):
         simulate(**{"problem": GaussianBandit(), "agent": UCB(), **arguments})
 
 
-@pytest.mark.parametrize("steps", [1, 7, 20])
-def test_each_runs_regret_is_the_sum_of_its_own_gaps(steps, monkeypatch):
-    monkeypatch.setattr(scoreboard, "BLOCK", 35)  # seven steps
-    result = simulate(GaussianBandit(k=3), Always(1), steps=steps, runs=5)
+@pytest.mark.parametrize("steps", [1, 32, 70])
+def test_each_runs_regret_is_the_sum_of_its_own_gaps(steps):
+    result = simulate(GaussianBandit(k=3), Always(1), steps=steps, runs=1000)
     q_star = result.problem.q_star
     assert result.run_regrets == pytest.approx(steps * (q_star.max(axis=0) - q_star[1]), rel=1e-5)
     assert result.run_regrets.mean() == pytest.approx(result.regret[-1].mean)
+
+
+class Counting(Always):
+    """Its table starts as whole numbers, and its list has k entries at one step only."""
+
+    def start(self, k, rng):
+        self.Q, self.history = [5] * k, []
+
+    def update(self, action, reward):
+        self.Q[action] = reward
+        self.history.append(reward)
+
+
+def test_a_trace_keeps_the_fractions_of_a_table_that_starts_as_whole_numbers():
+    run = trace(GaussianBandit(k=3), Counting(0), steps=9)
+    assert list(run.memory) == ["Q"]
+    assert run.memory["Q"][:, 0].tolist() == [5, *run.rewards[:-1]]

@@ -129,9 +129,14 @@ def test_a_workers_error_reaches_the_caller(executor):
 def test_a_notebooks_own_agent(executor, monkeypatch):
     mine = type("Mine", (UCB,), {"__module__": "__main__"})
     monkeypatch.setattr(sys.modules["__main__"], "Mine", mine, raising=False)
-    if isinstance(executor, ProcessPoolExecutor):
-        with pytest.raises(TypeError, match=r"cannot import your agent.*move it to a \.py file"):
-            parameter_study(GaussianBandit(), [mine()], **SIZES, executor=executor)
-    else:
-        table = parameter_study(GaussianBandit(), [mine(), UCB()], **SIZES, executor=executor)
-        assert table["reward"][0] == table["reward"][1]
+    table = parameter_study(GaussianBandit(), [mine(), UCB()], **SIZES, executor=executor)
+    assert table["reward"][0] == table["reward"][1]
+
+
+def test_a_study_shows_the_values_that_each_agent_starts_with():
+    agents = [Always(0) for _ in range(3)]
+    for arm, agent in enumerate(agents):
+        agent.answer = arm
+    table = parameter_study(GaussianBandit(), agents, **SIZES)
+    assert list(table["answer"]) == [0, 1, 2]
+    assert table["agent"][2] == "Always, answer = 2"

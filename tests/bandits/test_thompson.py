@@ -31,7 +31,7 @@ def test_gaussian_draws_and_choices_match_the_posterior(noise, prior):
     agent = taught(GaussianThompson(1, 2, noise), 3, history, runs=50_000)
     beliefs = [prior.update([r for a, r in history if a == arm]) for arm in range(3)]
     assert_frequencies(agent.choose(), probability_best(beliefs))
-    for belief, draws in zip(beliefs, agent.draws, strict=True):
+    for belief, draws in zip(beliefs, agent.mu, strict=True):
         assert_frequencies(np.searchsorted(belief.interval(0.8), draws), [0.1, 0.8, 0.1])
 
 

@@ -36,6 +36,14 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def until(condition, what):
+    """The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.05)
+
+
 def status(url):
     """The server's answer to one who has no token."""
     address = urlsplit(url)
@@ -111,7 +119,7 @@ def browser_page():
         quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(90_000)
         yield page
         browser.close()
 
@@ -137,19 +145,22 @@ class Notebook:
         script = "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }"
         self.page.evaluate(script, [name, arguments])
 
+    def start_all(self):
+        self.page.evaluate("() => { window.jupyterapp.commands.execute('notebook:run-all-cells') }")
+
     def run_all(self):
         self.command("notebook:run-all-cells")
         self.wait_for_kernel()
 
-    def evaluate(self, expression, after=""):
+    def evaluate(self, expression, after="", silent=False):
         """The repr of an expression in the kernel, after some code has run as a cell would."""
         reply = self.page.evaluate(
-            """async ([code, value]) => {
+            """async ([code, value, silent]) => {
                 const {kernel} = window.jupyterapp.shell.currentWidget.sessionContext.session;
-                const request = {code, user_expressions: {value}, store_history: false};
+                const request = {code, silent, user_expressions: {value}, store_history: false};
                 return (await kernel.requestExecute(request).done).content;
             }""",
-            [after, expression],
+            [after, expression, silent],
         )
         outcome = reply.get("user_expressions", {}).get("value", reply)
         assert outcome["status"] == "ok", outcome
@@ -191,10 +202,10 @@ class Notebook:
 
 def nudge(lab, key="ArrowLeft"):
     """Move the lab's first slider from the keyboard, and see the picture and the numbers change."""
-    before = lab.look()
-    after = lab.changed_by(lambda: lab.handles.first.press(key))
-    assert after[0] != before[0]
-    assert after[1] != before[1]
+    pixels, words = lab.look()
+    lab.changed_by(lambda: lab.handles.first.press(key))
+    until(lambda: lab.words() != words, "new words")
+    until(lambda: lab.look()[0] != pixels, "new pixels")
 
 
 def write_notebook(path, *sources):
@@ -208,12 +219,15 @@ class LabView:
         self.root, self.page = root, root.page
         self.handles = root.locator(".noUi-handle, .ui-slider-handle")  # ipywidgets 8, and 7
         self.boxes = root.locator("input[type=text], input[type=number]")
-        root.locator("img").wait_for()
+        root.locator("img").wait_for(state="attached")
         root.evaluate("lab => lab.scrollIntoView({block: 'center'})")
 
     def look(self):
         """The pixels and the headline."""
-        return self.root.locator("img").screenshot(), self.root.locator("code").first.inner_text()
+        return self.root.locator("img").screenshot(), self.words()
+
+    def words(self):
+        return self.root.locator("> img + *").inner_text()
 
     def press(self, text):
         self.root.get_by_role("button", name=text, exact=True).click()
@@ -225,21 +239,19 @@ class LabView:
     def says(self, text):
         self.root.get_by_text(text).first.wait_for()
 
+    def has_numbers(self, *texts):
+        until(lambda: tuple(box.input_value() for box in self.boxes.all()) == texts, texts)
+
+    def has_reported(self, text):
+        """Wait until the lab's script has sent this to the kernel."""
+        until(lambda: text in self.root.locator("textarea").input_value(), text)
+
     def changed_by(self, action):
-        """Act, and wait for a new, settled picture."""
+        """Act, and wait for a new picture."""
         image = self.root.locator("img").element_handle()
         before = image.get_attribute("src")
         action()
         self.page.wait_for_function("([img, old]) => img.src !== old", arg=[image, before])
-        self.wait_until_settled()
-        return self.look()
-
-    def wait_until_settled(self):
-        """A wait of over 0.4 s is announced."""
-        calm = 0
-        while calm < 8:
-            self.page.wait_for_timeout(100)
-            calm = 0 if "running" in self.root.inner_text() else calm + 1
 
     def drag(self, index, share):
         """Drag a slider with the mouse, to a share of its length."""

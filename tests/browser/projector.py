@@ -1,12 +1,11 @@
-"""`rlcore present`, and an instructor's hand on its page."""
+"""Runs `rlcore present`, and uses its page as an instructor does."""
 
 import shlex
 import sys
 from contextlib import chdir, contextmanager
 from urllib.parse import urlsplit
 
-from tests.browser.driver import assert_private, free_port, serving
-from tests.labs.hand import until
+from tests.browser.driver import assert_private, free_port, serving, until
 
 PATIENCE = 600_000  # milliseconds; the page takes as long as Run All
 DRAWN = """() => {
@@ -32,7 +31,7 @@ FAULTS = r"""section => {
     if (seen('.jp-MarkdownOutput').some(e => /\$.*\$/.test(e.innerText))) faults.push('raw LaTeX');
     return faults.map(fault => fault.slice(0, 200));
 }"""
-LOOK = "lab => lab.querySelector('img').src + lab.querySelector('.widget-html').innerText"
+LOOK = "lab => lab.querySelector('img').src + lab.querySelector('img ~ .widget-html').innerText"
 
 
 @contextmanager
@@ -45,7 +44,7 @@ def presenting(page, name, folder):
     base = f"http://127.0.0.1:{port}/"
     with chdir(folder), serving([*command, f"--Voila.browser={browser}"], base) as server:
         assert_private(server, base)
-        until(lambda: opened.exists() and opened.read_text())
+        until(lambda: opened.exists() and opened.read_text(), "the browser to open")
         trouble = []
         page.on("pageerror", lambda error: trouble.append(error))
         page.route(  # There is no network.
@@ -53,7 +52,9 @@ def presenting(page, name, folder):
             lambda route: (trouble.append(route.request.url), route.abort()),
         )
         page.goto(opened.read_text(), wait_until="commit")
-        yield Projector(page)
+        projector = Projector(page)
+        projector.server, projector.base = server, base
+        yield projector
         assert not trouble
 
 
@@ -76,6 +77,10 @@ class Projector:
     @property
     def pictures(self):
         return self.page.locator("img:visible").count()
+
+    @property
+    def picture_widths(self):
+        return self.page.locator("img:visible").evaluate_all("all => all.map(img => img.width)")
 
     def press(self, *keys):
         for key in keys:
@@ -109,7 +114,7 @@ class Projector:
         self.page.wait_for_function(
             f"([lab, old]) => ({LOOK})(lab) !== old",
             arg=[self.lab.element_handle(), before],
-            timeout=PATIENCE / 4,
+            timeout=PATIENCE / 10,
         )
 
     def click(self, label):

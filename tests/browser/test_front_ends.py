@@ -22,8 +22,9 @@ from rlcore import plots
 from rlcore.labs import *
 
 @lab(
-    alpha=Slider(0.002, 1.0, log=True), arms=[2, 10], row=Row(12, 21, "ab"), kind=["x", "y"],
-    shown=True, moves=Buttons(["hit", "stick"]), presets={"small": {"alpha": 0.01}},
+    alpha=Slider(0.002, 1.0, log=True, play=True), arms=[2, 10], row=Row(12, 21, "ab"),
+    kind=["x", "y"], shown=True, moves=Buttons(["hit", "stick"]),
+    presets={"small": {"alpha": 0.01}},
 )
 def every(alpha=0.1, arms=2, row=(17, 17), kind="x", shown=True, moves=(), seed=0):
     assert kind == "x", "no picture of y"
@@ -41,7 +42,8 @@ def test_notebook_7_leaves_the_arrow_keys_to_a_slider(page, tmp_path):
         lab = notebook.lab("agents")
         for key, epsilon in [("Right", 0.12), ("Up", 0.14), ("Left", 0.12), ("Down", 0.1)]:
             nudge(lab, f"Arrow{key}")
-            lab.says(f"Shown at: ε exploration = {epsilon},")
+            lab.says(f"ε = {epsilon}")
+            lab.has_numbers(str(epsilon))
         page.keyboard.press("Control+Enter")  # Its other shortcuts still work.
         page.locator(".jp-InputPrompt", has_text="[2]").wait_for()
 
@@ -56,7 +58,7 @@ def test_firefox(tmp_path):
         const canvas = document.createElement('canvas'), box = handle.getBoundingClientRect();
         canvas.getContext('2d').drawImage(image, 0, 0, canvas.width, canvas.height);
         const at = [box.x + box.width / 2, box.y + box.height / 2];
-        return {pixels: canvas.toDataURL(), text: lab.innerText, at};
+        return {pixels: canvas.toDataURL(), at};
     }"""
     write_notebook(tmp_path / "race.ipynb", RACE)
     with jupyterlab(tmp_path) as server, firefox_page(tmp_path / "profile") as page:
@@ -66,10 +68,11 @@ def test_firefox(tmp_path):
         x, y = before["at"]
         page.drag((x, y), (1200, y))
         says = "text => document.querySelector('.rlcore-lab').innerText.includes(text)"
-        page.wait_for_function(says, "Shown at: ε exploration = 0.5,")
+        page.wait_for_function(
+            says, str(simulate(GaussianBandit(), EpsilonGreedy(0.5)).mean_reward)
+        )
         after = page.wait_for_function(look)
     assert after["pixels"] != before["pixels"]
-    assert str(simulate(GaussianBandit(), EpsilonGreedy(0.5)).mean_reward) in after["text"]
 
 
 def test_with_no_widget_manager_the_picture_shows(page, tmp_path):
@@ -82,7 +85,8 @@ def test_with_no_widget_manager_the_picture_shows(page, tmp_path):
         picture = page.locator(".jp-OutputArea-output img")
         assert picture.evaluate("async img => (await img.decode(), img.naturalWidth)") > 900
         assert picture.is_visible()
-        assert page.locator(".jp-OutputArea-output").count() == 1
+        assert page.locator(".jp-OutputArea-output table").is_visible()
+        assert page.locator(".jp-OutputArea-output", has_text="Shown at: ε").count() == 1
         assert page.locator(".jupyter-widgets").count() == 0
 
 

@@ -18,6 +18,7 @@ from tests.browser.driver import (
     notebook_7,
     nudge,
     serving,
+    until,
 )
 from tests.support import LESSONS, ROOT, lab_names
 
@@ -99,7 +100,7 @@ def colab(wheel, tmp_path_factory):
 
 LAST_CELL = """
 import ipykernel, ipywidgets
-from rlcore.labs.follower import chosen_mode
+from rlcore.labs.engine import chosen_mode
 print(chosen_mode(), ipykernel.__version__, ipywidgets.__version__, sys.modules["rlcore"].__file__)
 """
 
@@ -135,11 +136,10 @@ def test_each_lesson_on_colabs_versions(path, page, colab):
     labs.nth(len(lab_names(path)) - 1).wait_for()
     assert all(LabView(lab).root.locator("img").is_visible() for lab in labs.all())
     lab = LabView(labs.filter(has=page.locator(".ui-slider-handle")).first)
-    caption = lab.root.get_by_text("Shown at:")
-    shown, at_the_end = caption.inner_text(), "100%" in lab.handles.first.get_attribute("style")
+    at_the_end = "100%" in lab.handles.first.get_attribute("style")
     pixels, _ = lab.look()
-    key = "ArrowLeft" if at_the_end else "ArrowRight"
-    assert lab.changed_by(lambda: lab.handles.first.press(key))[0] != pixels
-    assert caption.inner_text() != shown
-    assert f"= {lab.boxes.first.input_value()}" in caption.inner_text()
+    lab.changed_by(lambda: lab.handles.first.press("ArrowLeft" if at_the_end else "ArrowRight"))
+    until(lambda: lab.look()[0] != pixels, "new pixels")
+    lab.root.get_by_text("Shown at:").wait_for(state="detached")
+    lab.has_reported('"place":"visible"')
     page.evaluate("() => new Promise(done => Jupyter.notebook.session.delete(done))")

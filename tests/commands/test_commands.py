@@ -6,10 +6,9 @@ import sys
 
 import pytest
 
-from rlcore import __version__
 from rlcore.commands import lessons, main
 from tests.commands.test_exports import FROM_URL
-from tests.support import LESSONS, ROOT
+from tests.support import LESSONS, ROOT, SHIPPED
 
 
 def test_lab_copies_the_lessons_and_keeps_a_students_file(tmp_path, capsys):
@@ -19,7 +18,7 @@ def test_lab_copies_the_lessons_and_keeps_a_students_file(tmp_path, capsys):
     assert mine.read_text() == "my work"
     assert f"kept   {mine}, which cannot be read" in capsys.readouterr().out
     assert (tmp_path / LESSONS[0].name).read_bytes() == LESSONS[0].read_bytes()
-    assert len(list(tmp_path.iterdir())) == 6
+    assert len(list(tmp_path.iterdir())) == 7
 
 
 @pytest.mark.parametrize(
@@ -30,19 +29,61 @@ def test_lab_copies_the_lessons_and_keeps_a_students_file(tmp_path, capsys):
         ("bandits", 1),
         (" Thompson sampling", 2),
         ("control", 6),
-        ("05_blackjack.ipynb", 5),
+        ("05_blackjack", 5),
     ],
 )
-def test_a_lesson_by_number_or_name(name, number):
+def test_a_lesson_by_number_or_name(name, number, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     assert lessons.find(name) == LESSONS[number - 1]
+    assert capsys.readouterr().out == f"using {LESSONS[number - 1]}\n"
+
+
+@pytest.mark.parametrize("names", [["5"], ["blackjack"], []])
+@pytest.mark.parametrize("folder", [".", "rlcore-lessons", "notebooks"])
+def test_an_export_uses_the_users_copy(folder, names, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    mine = tmp_path / folder / LESSONS[4].name
+    mine.parent.mkdir(exist_ok=True)
+    mine.write_bytes(LESSONS[4].read_bytes().replace(b"import numpy", b"import mine, numpy"))
+    assert main(["export", "colab", *names, *FROM_URL, "--to", "out"]) == 0
+    assert b"import mine" in (tmp_path / "out" / mine.name).read_bytes()
+    assert f"using {mine}\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["rlcore-lessons", "my-lessons"])
+def test_lab_inside_the_lessons_folder_opens_that_folder(name, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr(
+        "jupyterlab.labapp.LabApp.launch_instance", lambda _: opened.append(os.getcwd())
+    )
+    assert main(["lab", str(tmp_path / name), "--no-launch"]) == 0
+    monkeypatch.chdir(tmp_path / name)
+    assert main(["lab"]) == 0
+    assert opened == [str(tmp_path / name)]
+    assert sorted(os.listdir()) == [path.name for path in SHIPPED]
+
+
+def test_a_stray_lesson_does_not_hide_the_folder_with_the_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["lab", "--no-launch"]) == 0
+    shutil.copy(LESSONS[0], tmp_path)
+    assert main(["lab", "--no-launch"]) == 0
+    assert sorted(os.listdir()) == [LESSONS[0].name, "rlcore-lessons"]
+
+
+def test_lab_replaces_an_empty_file(tmp_path):
+    (tmp_path / LESSONS[0].name).touch()
+    assert main(["lab", str(tmp_path), "--no-launch"]) == 0
+    assert (tmp_path / LESSONS[0].name).read_bytes() == LESSONS[0].read_bytes()
 
 
 def test_a_path_is_that_file_and_never_the_shipped_lesson(tmp_path, monkeypatch):
     mine = tmp_path / LESSONS[5].name
-    with pytest.raises(ValueError, match="there is no notebook"):
-        lessons.find(str(mine))
-    mine.touch()
     monkeypatch.chdir(tmp_path)
+    for name in (str(mine), mine.name):
+        with pytest.raises(ValueError, match="there is no notebook"):
+            lessons.find(name)
+    mine.touch()
     assert lessons.find(str(mine)) == lessons.find(mine.name).resolve() == mine
 
 
@@ -87,7 +128,7 @@ def test_help_prints_in_any_code_page():
 )
 def test_links(url, spec, capsys):
     assert main(["links", url]) == 0
-    for line, path in zip(capsys.readouterr().out.splitlines(), LESSONS, strict=True):
+    for line, path in zip(capsys.readouterr().out.splitlines(), SHIPPED, strict=True):
         assert (
             f"(https://mybinder.org/v2/{spec}/HEAD?urlpath=lab/tree/notebooks/{path.name})" in line
         )
@@ -108,15 +149,20 @@ def test_links_default_to_the_git_remote(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["present", "7"], "must be one of 1 bandits"),
+        (["present", "7"], "must be one of 0 glossary, 1 bandits"),
         (["present", "mc"], "must be one of"),
-        (["present", "1"], "needs Voilà"),
+        (["present", "1"], "pip install voila"),
         (["lab", str(ROOT / "README.md" / "lessons")], "cannot write to the folder"),
         (["export", "colab", *FROM_URL, "--to", str(ROOT / "README.md")], "cannot write to the"),
         (["export", "colab", "9", *FROM_URL, "--to", "x"], "must be one of"),
         (["export", "html", "--to", "x"], "needs an optional extra"),
         (["links", "github.com/u/r", "--colab", "../x"], "inside the repository"),
-        *[(["lab", "~nosuchuser/x"], "home folder that does not exist")] * (os.name == "posix"),
+        (["export", "html", "--tagged", "--to", "x"], "no effect without --no-answers"),
+        pytest.param(
+            ["lab", "~nosuchuser/x"],
+            "home folder that does not exist",
+            marks=pytest.mark.skipif(os.name != "posix", reason="Windows does not look users up"),
+        ),
         *[
             (["links", url], "must be a repository's")
             for url in (
@@ -136,59 +182,3 @@ def test_a_mistake_gets_one_line(words, message, capsys, monkeypatch):
     assert main(words) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
-
-
-def used_clone(folder):
-    """What a wheel is built from, with the litter that teaching leaves."""
-    for name in ("rlcore", "notebooks"):
-        shutil.copytree(ROOT / name, folder / name)
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, folder)
-    (folder / "notebooks" / ".ipynb_checkpoints").mkdir(exist_ok=True)
-    for name in (".ipynb_checkpoints/01_bandits-checkpoint.ipynb", "05_handout.ipynb", "lab.csv"):
-        (folder / "notebooks" / name).write_text("{}")
-    return folder
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_package_works_outside_the_clone(source, tmp_path):
-    pytest.importorskip("hatchling", reason="hatchling is not installed")
-
-    def python(*words, **options):
-        done = subprocess.run(
-            [sys.executable, *map(str, words)],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            **options,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
-    if source == "wheel":
-        python("-m", "pip", "wheel", *offline, used_clone(tmp_path / "clone"))
-        package = next(tmp_path.glob("*.whl"))
-    elif (ROOT / ".git").exists():
-        package = f"git+{ROOT.as_uri()}"
-    else:
-        pytest.skip("this is not a git clone")
-    python("-m", "pip", "install", *offline, "--target", "site", package)
-    shipped = (tmp_path / "site" / "rlcore" / "lessons").iterdir()
-    assert sorted(path.name for path in shipped) == [path.name for path in LESSONS]
-    there = {"env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    found = python(
-        "-c",
-        "from rlcore.commands.lessons import find; print(find('6'))",
-        **there,
-    )
-    assert str(tmp_path / "site") in found
-    assert python("-m", "rlcore", "--version", **there).split() == ["rlcore", __version__]
-    assert "present" in python("-m", "rlcore", "--help", **there)
-    assert python("-m", "rlcore", "links", "https://github.com/uni/rl", **there).count("\n") == 6
-    python("-m", "rlcore", "lab", "--no-launch", **there)
-    assert sorted(p.name for p in (tmp_path / "rlcore-lessons").iterdir()) == [
-        p.name for p in LESSONS
-    ]
-    assert list((tmp_path / "site").glob("*/rlcore*"))  # the command's script

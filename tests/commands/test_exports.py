@@ -3,10 +3,11 @@ import subprocess
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from rlcore import __version__
-from rlcore.commands import lessons, main
+from rlcore.commands import main
+from rlcore.saving import WIDGET_VIEW
 from tests.commands.test_refresh import commit
 from tests.support import LESSONS
 
@@ -104,16 +105,6 @@ class TestHtml:
         assert main(["export", "html", *words, "--to", str(folder)]) == 0
         return BeautifulSoup((folder / f"{stem}.html").read_text(encoding="utf-8"), "html.parser")
 
-    def test_answers_are_printed_or_left_out(self, tmp_path):
-        cells = lessons.read(LESSONS[4]).cells
-        printed = self.page(tmp_path, LESSONS[4].stem, "5")
-        folds = printed.select("details[open]")
-        assert len(folds) == sum(cell.source.count("<details>") for cell in cells)
-        blank = self.page(tmp_path, LESSONS[4].stem, "5", "--no-answers").get_text()
-        for fold in folds:
-            assert fold.select_one("p, li").get_text() not in blank
-        assert blank.count("Predict first") == printed.get_text().count("Predict first") > 0
-
     def test_a_notebook_of_ones_own(self, tmp_path, capsys):
         (tmp_path / "dot.png").write_bytes(b"\x89PNG")
         text = r"# A &lt;b&gt; title" "\n" r"$\mathbb E$, $\nosuch$, ![A dot](dot.png), "
@@ -133,3 +124,24 @@ class TestHtml:
         complaints = capsys.readouterr().err
         assert "nosuch" in complaints
         assert "has no outputs" in complaints
+
+    def test_a_page_shows_what_jupyterlab_shows(self, tmp_path, capsys):
+        (tmp_path / "my fig.png").write_bytes(b"fig")
+        cells = [
+            new_markdown_cell("![x](attachment:image.png)", attachments={"image.png": picture})
+            for picture in ({"image/png": "b25l"}, {"image/png": "dHdv"})
+        ]
+        cells += [
+            new_markdown_cell("![x](my%20fig.png) [back](#First-part)\n\n## First part"),
+            new_markdown_cell(r"$\newcommand{\E}{\mathbb{E}}$"),
+            new_markdown_cell(r"$\E$"),
+            new_code_cell("a_bar", outputs=[new_output("display_data", {WIDGET_VIEW: {}})]),
+            new_code_cell("text", outputs=[new_output("stream", text="\x1b[1m<b>")]),
+        ]
+        nbformat.write(new_notebook(cells=cells), tmp_path / "notes.ipynb")
+        page = self.page(tmp_path, "notes", str(tmp_path / "notes.ipynb"))
+        assert [image["src"][-4:] for image in page.select("img")] == ["b25l", "dHdv", "Zmln"]
+        assert page.select_one(page.main.a["href"]).string == "First part"
+        assert page.select("math")[-1].get_text() == "𝔼"
+        assert [output.get_text() for output in page.select(".output")] == ["<b>"]
+        assert capsys.readouterr().err == ""

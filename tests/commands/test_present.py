@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import queue
 import shutil
 import webbrowser
 from types import SimpleNamespace
@@ -10,7 +11,6 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from rlcore.commands import main
-from tests.labs.hand import until
 from tests.support import LESSONS
 
 
@@ -39,8 +39,10 @@ def launch(projector, monkeypatch, tmp_path):
 
 
 def cells_run(server):
-    (stage,) = server.config.VoilaExporter.preprocessors
-    return [cell.source for cell in stage(new_notebook(cells=[new_code_cell("1")]), {})[0].cells]
+    notebook = new_notebook(cells=[new_code_cell("1")])
+    for preprocessor in server.config.VoilaExporter.get("preprocessors", []):
+        notebook, _ = preprocessor(notebook, {})
+    return [cell.source for cell in notebook.cells]
 
 
 def test_a_lesson_is_private_and_works_in_the_current_folder(launch, tmp_path):
@@ -61,6 +63,12 @@ def test_a_path_is_that_file_and_works_in_its_own_folder(launch, tmp_path):
     assert (server.root_dir, cells_run(server)) == (str(tmp_path / "my folder"), ["1"])
 
 
+def test_a_number_presents_the_users_copy(launch, tmp_path, capsys):
+    mine = shutil.copy(LESSONS[4], tmp_path)
+    assert os.path.samefile(launch("5").notebook_path, mine)
+    assert capsys.readouterr().out == f"using {mine}\n"
+
+
 def test_the_users_options_take_the_place_of_ours(launch):
     options = "--port=9123", "--Voila.ip=localhost", "--token=mine", "--no-browser", "--theme=dark"
     server = launch("1", "--", *options)
@@ -69,22 +77,22 @@ def test_the_users_options_take_the_place_of_ours(launch):
 
 
 def test_the_browser_gets_the_token_by_way_of_a_file(launch, monkeypatch, tmp_path):
-    opened = []
-    monkeypatch.setattr(webbrowser, "get", lambda _: SimpleNamespace(open=opened.append))
+    opened = queue.Queue()
+    monkeypatch.setattr(webbrowser, "get", lambda _: SimpleNamespace(open=opened.put))
     server = launch("1", "--", "--port=9123", "--base_url=/talk/")
     server.connection_dir, server.identity_provider = str(tmp_path), SimpleNamespace(token="a&b")
     server.launch_browser()
-    until(lambda: opened)
-    assert opened == [(tmp_path / "open.html").as_uri()]
+    assert opened.get(timeout=60) == (tmp_path / "open.html").as_uri()
     assert 'url=http://127.0.0.1:9123/talk/?token=a%26b"' in (tmp_path / "open.html").read_text()
 
 
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("7", "must be one of 1 bandits"),
+        ("7", "must be one of 0 glossary, 1 bandits"),
         ("mc", "must be one of"),
         ("elsewhere/06_mc_control.ipynb", "there is no notebook"),
+        ("06_mc_control.ipynb", "there is no notebook"),
         ("empty.ipynb", "not a whole Jupyter notebook"),
         ("1", "pip install voila"),
     ],

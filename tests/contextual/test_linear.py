@@ -152,7 +152,7 @@ def test_the_digits(c, overall, late):
         (lambda: LinearSoftmax(ridge=-1), "ridge must be"),
         (lambda: LinearThompson(c=-1), "c must be"),
         (lambda: simulate(GaussianBandit(), LinUCB()), "problem must have a context for LinUCB"),
-        (lambda: simulate(LinearBandit(features=1000), LinUCB()), "features² must be at most"),
+        (lambda: simulate(LinearBandit(features=1000), LinUCB(), steps=1), "features² must be at"),
     ],
 )
 def test_bad_input(call, message):
@@ -167,22 +167,22 @@ def test_bad_input(call, message):
 )
 def test_days_of_work_are_refused_at_once(agent):
     for problem in LinearBandit(features=1000), ColourBandit(colours=1000):
-        with pytest.raises(ValueError, match=r"runs × steps × .*features.* must be at most"):
+        with pytest.raises(ValueError, match=r"runs × steps × .* must be at most"):
             simulate(problem, agent, steps=10**7, runs=10)
 
 
 def test_the_work_of_a_study_a_trace_and_a_replay_is_counted_too():
     problem = LinearBandit(features=1000)
-    with pytest.raises(ValueError, match="features², summed over the agents, must be at most"):
+    with pytest.raises(ValueError, match=r"the 200,000,000 numbers .* must be at most"):
         parameter_study(problem, [LinUCB()] * 20, steps=1000, runs=10)
-    with pytest.raises(ValueError, match="steps × k × features² must be at most"):
+    with pytest.raises(ValueError, match=r"steps × the 10,000,000 numbers .* at most"):
         trace(problem, LinUCB(), steps=10**6)
-    with pytest.raises(ValueError, match="steps × k × features must be at most"):
+    with pytest.raises(ValueError, match=r"steps × the 10,000 numbers .* at most"):
         simulate(problem, LinearGradient(), steps=10**7, runs=100)
     frame = pd.DataFrame({"arm": np.arange(3000), "won": 1})
     wide = pd.DataFrame(np.ones((3000, 350)))
     log = Log(frame.join(wide), arm="arm", reward="won", context=range(350))
-    with pytest.raises(ValueError, match="rows × k × features² must be at most"):
+    with pytest.raises(ValueError, match=r"rows × the .* numbers .* must be at most"):
         replay(log, LinUCB())
 
 

@@ -5,24 +5,15 @@ import pandas as pd
 import pytest
 
 from rlcore import plots
-from rlcore.bandits import UCB, EpsilonGreedy, simulate, trace
-from rlcore.bayes import Beta
-from rlcore.contextual import ColourBandit, LinearBandit, LinUCB, Log, PerContext, replay
-from rlcore.estimates import Estimate
-from tests.bandits.test_simulation import Always
-from tests.support import assert_near
+from rlcore.bayes import Beta, NormalInverseGamma
+from rlcore.contextual import Log, replay
+from tests.contextual.test_replay import Fixed
 
 CLEAN = {"A": Beta(3, 1), "B": Beta(1, 2)}
-LINES = LinearBandit(weights=[[0.0, -1.5], [0.5, 0.0], [0.0, 1.5]], intercept=True)
 
 
 def read(text, **columns):
     return Log(pd.read_csv(io.StringIO(text)), **{"arm": "arm", "reward": "won", **columns})
-
-
-def logged(problem, logger, steps, seed=0):
-    run = trace(problem, logger, steps=steps, seed=seed)
-    return pd.DataFrame(run.contexts).assign(arm=run.actions, won=run.rewards)
 
 
 @pytest.mark.parametrize(
@@ -30,9 +21,9 @@ def logged(problem, logger, steps, seed=0):
     [
         "arm,won\nA,1\nB,0\nA,1",
         "arm,won\nA,True\nB,False\nA,True",
+        "arm,won\nA,Yes\nB,no\nA, YES",
         "arm,won\nA, TRUE\nB,false \nA, 1.0",
         "arm,won\n,\n A,1\n , \nB,0\nA\u00a0,1\n,",
-        " Arm ,WON\nA,1\nB,0\nA,1",
     ],
 )
 def test_data_as_people_type_it(text):
@@ -41,13 +32,31 @@ def test_data_as_people_type_it(text):
 
 @pytest.mark.parametrize("dtype", ["category", "string", object])
 def test_other_column_types_and_the_frame_is_left_alone(dtype):
-    frame = pd.DataFrame({"arm": ["A", "B", None, "A "], "won": ["1", "0", None, "1"]}, dtype=dtype)
+    frame = pd.DataFrame({"arm": ["A", "B", None, "A"], "won": ["1", "0", None, "1"]}, dtype=dtype)
     before = frame.copy()
     assert Log(frame, arm="arm", reward="won").posteriors() == CLEAN
     assert frame.equals(before)
 
 
-def test_spellings_of_one_arm_are_merged_aloud():
+def test_columns_that_pyarrow_holds():
+    pytest.importorskip("pyarrow")
+    text = "arm,won,town,age\nA,Yes,Rome,30\n,,,\nB,No,Oslo,41\nA,Yes,Rome,52"
+    frame = pd.read_csv(io.StringIO(text), dtype_backend="pyarrow")
+    log = Log(frame, arm="arm", reward="won", context=["town", "age"])
+    assert log.posteriors() == CLEAN
+    assert log.contexts.tolist() == [[0, 1, 30], [1, 0, 41], [0, 1, 52]]
+    assert replay(log, Fixed(0)).mean == 1
+
+
+def test_ids_that_differ_in_case_are_never_merged():
+    frame = pd.DataFrame({"arm": ["aB3", "Ab3", "aB3"], "won": 1})
+    with pytest.raises(ValueError, match=r"one name or different ids.*astype"):
+        Log(frame, arm="arm", reward="won")
+    frame["arm"] = pd.Categorical(frame.arm, ["aB3", "unused", "Ab3"])
+    assert list(Log(frame, arm="arm", reward="won").counts.items()) == [("aB3", 2), ("Ab3", 1)]
+
+
+def test_spellings_of_one_arm_are_merged_with_a_warning():
     with pytest.warns(UserWarning, match="count as one name"):
         log = read("arm,won\nnew ad,1\nNew Ad,0\nNew Ad,1\nNewAd,1\nold,1")
     assert log.counts == {"New Ad": 4, "old": 1}
@@ -56,8 +65,25 @@ def test_spellings_of_one_arm_are_merged_aloud():
 
 
 def test_numbered_arms_keep_their_order_and_each_may_have_a_prior():
-    log = read("arm,won\n10,1\n,\n2,0.25")
-    assert log.posteriors([(1, 2), (3, 4)]) == {2: Beta(1.25, 2.75), 10: Beta(4, 4)}
+    log = read("arm,won\n10,1\n,\n2,0.25\n2,1")
+    assert log.posteriors([(1, 2), (3, 4)]) == {2: Beta(2.25, 2.75), 10: Beta(4, 4)}
+
+
+@pytest.mark.parametrize("days", [1, 7, 365])
+def test_rates_are_not_taken_for_single_trials(days):
+    rates = np.random.default_rng(0).binomial(2000, [0.05, 0.14] * days) / 2000
+    log = Log(pd.DataFrame({"arm": ["A", "B"] * days, "won": rates}), arm="arm", reward="won")
+    with pytest.raises(ValueError, match=r"look like rates.*Beta\(1, 1\)\.update\(heads="):
+        log.posteriors()
+
+
+def test_for_amounts_the_message_gives_a_call_that_works():
+    log = read("arm,won\nA,19.5\nB,0\nA,40.5\nB,12")
+    with pytest.raises(ValueError, match=r"from 0 to 1, not 19\.5") as refusal:
+        log.posteriors()
+    call = str(refusal.value).partition("rlcore.bayes: ")[2]
+    beliefs = eval(call, {"log": log, "NormalInverseGamma": NormalInverseGamma})
+    assert {arm: belief.mean for arm, belief in beliefs.items()} == {"A": 20, "B": 4}
 
 
 def test_a_column_of_words_becomes_features():
@@ -70,7 +96,8 @@ def test_a_column_of_words_becomes_features():
     ("text", "context", "message"),
     [
         ("rx,won\nA,1", None, "not 'arm'; its columns are 'rx', 'won'"),
-        ("arm;won\nA;1", None, "wrong separator"),
+        (" Arm ,won\nA,1", None, "not 'arm'; its columns are ' Arm ', 'won'"),
+        ("arm;won\nA;1", None, "check the separator"),
         ("arm,won\n", None, "at least one row"),
         ("arm,won\n,\n,", None, "at least one row"),
         ("arm,won\nA,\nB, \nA,1", None, "'won' must have no empty cells, but has 2 of 3"),
@@ -80,7 +107,7 @@ def test_a_column_of_words_becomes_features():
         ('arm,won,x\nA,1,"1,5"\nB,0,"2,5"', "x", "'x' must hold numbers .* not '1,5'"),
         ("arm,won,x\nA,1,3\nB,0,unknown", "x", "not 'unknown'"),
         ("arm,won\nA,1", ["won"], "known before the choice"),
-        ("arm,won\nA,2", None, r"rewards must hold numbers in \[0, 1\], not 2"),
+        ("arm,won\nA,-1", None, "rewards from 0 to 1, not -1"),
     ],
 )
 def test_bad_data(text, context, message):
@@ -96,21 +123,29 @@ def with_context(cells):
 
 @pytest.mark.parametrize(
     "form",
-    ["£{}", "{}°", "{} years", "{}%", "$1,0{}.50", "{},5 €", "R$ {}", "USD {}", "−{} °C", "10:{}"],
+    ["£{}", "{}kg", "{} years", "{}%", "$1,0{}.50", "{},5 €", "USD {}", "10:{}", "Group {}"],
 )
-def test_amounts_do_not_pass_for_names(form):
+def test_text_with_digits_is_not_taken_for_names(form):
     cells = [form.format(number) for number in (20, 35, 50)]
-    with pytest.raises(ValueError, match=r"in row 0.*plain number.*astype"):
+    with pytest.raises(ValueError, match=r"no unit.*in row 0.*astype"):
         with_context(cells)
-    assert len(with_context(pd.Categorical(cells)).features) == 3  # The way out works.
+    assert len(with_context(pd.Categorical(cells)).features) == 3  # The advice works.
 
 
 @pytest.mark.parametrize(
-    ("cells", "blamed"),
-    [(["30", "?", "?", "?", "41"], r"'\?' in row 1"), (["2026-01-05", "2026-01-06"], "'2026")],
+    ("cells", "quoted"),
+    [
+        (["30", "?", "?", "?", "41"], r"'\?' in row 1"),
+        ([*(f"{n}kg" for n in range(50, 100)), "?"], "'50kg'"),
+        ([*(f"${n}k" for n in range(30, 100)), "$1.2M"], "'.30k'"),
+        ([*(f"{n}min" for n in range(5, 60)), "1h"], "'5min'"),
+        (["2026-01-05", "2026-01-06"], "'2026"),
+        (["5 Jan 2026", "Feb 6, 2026"], "'5 Jan"),
+        (pd.date_range("2026-01-05", periods=3), "2026"),
+    ],
 )
-def test_the_cell_that_is_no_number_is_blamed(cells, blamed):
-    with pytest.raises(ValueError, match=blamed):
+def test_the_first_cell_that_is_not_a_number_is_quoted(cells, quoted):
+    with pytest.raises(ValueError, match=quoted):
         with_context(cells)
 
 
@@ -118,11 +153,10 @@ def test_the_cell_that_is_no_number_is_blamed(cells, blamed):
     "cells",
     [
         ["phone", "laptop", "?"],
-        ["18-24", "25-34", "65+"],
-        ["<18", "18–64", "65 and over"],
-        ["3G", "4G", "5G"],
-        ["Group 1", "Group 2", "Group 3"],
+        ["Yes", "No", "Maybe"],
+        ["wifi", "cable", "5G"],
         ["+", "-", "?"],
+        pd.Categorical(["18-24", "25-34", "65+"]),
         pd.Categorical([5, 6, 7, 6]),
     ],
     ids=lambda cells: str(cells[0]),
@@ -133,15 +167,8 @@ def test_names_and_categoricals_are_categories(cells):
     assert len(log.features) == 3
 
 
-def test_many_names_of_one_pattern_are_remarked_on():
-    with pytest.warns(UserWarning, match="20 values such as '60kg'.*plain number"):
-        with_context([f"{weight}kg" for weight in range(60, 80)])
-
-
-def test_a_category_with_a_stray_full_stop_is_warned_of():
-    with pytest.warns(UserWarning, match="'male.' and 'male'") as caught:
-        with_context(["male"] * 50 + ["male.", "female"])
-    assert len(caught) == 1
+def test_yes_and_no_are_two_categories_of_a_context():
+    assert with_context(["Yes", "No"]).features == ["x = No", "x = Yes"]
 
 
 def test_an_arm_that_pandas_reads_as_empty_is_explained():
@@ -157,43 +184,25 @@ def with_arms(counts):
     return Log(frame, arm="arm", reward="won")
 
 
-@pytest.mark.parametrize(
-    ("slip", "rows"), [("Obs.", 1), ("Obs.", 150), ("Osb", 1), ("Lev+5-FU", 2), ("Levv", 1)]
-)
-def test_a_mistyped_arm_is_kept_and_warned_of(slip, rows):
-    counts = {"Obs": 315, "Lev": 310, "Lev+5FU": 304, slip: rows}
-    with pytest.warns(UserWarning, match="count as two names") as caught:
-        assert with_arms(counts).counts == counts
-    assert [repr(slip) in str(warning.message) for warning in caught] == [True]
+@pytest.mark.parametrize(("typed", "meant"), [("Obs.", "Obs"), ("Lev+5-FU", "Lev+5FU")])
+def test_stray_punctuation_does_not_make_another_arm(typed, meant):
+    counts = {"Obs": 315, "Lev": 310, "Lev+5FU": 304}
+    with pytest.warns(UserWarning, match="count as one name"):
+        assert with_arms({**counts, typed: 2}).counts == {**counts, meant: counts[meant] + 2}
 
 
 @pytest.mark.parametrize(
     "counts",
-    [{"ad 1": 900, "ad 2": 3}, {"A": 900, "B": 3}, {"A+": 50, "A-": 40}, {"1.5": 9, "15": 9}],
+    [
+        {"ad 1": 900, "ad 2": 3},
+        {"variant A": 900, "variant B": 50},
+        {"A": 50, "A-": 40},
+        {"1.5": 9, "15": 9},
+        {"-1": 9, "1": 9},
+    ],
 )
 def test_arms_that_are_meant_to_differ_get_no_warning(counts):
     assert len(with_arms(counts).arms) == 2  # A warning would be an error.
-
-
-def clicks(seed):
-    rng = np.random.default_rng(seed)
-    return pd.DataFrame({"arm": rng.integers(34, size=10_000), "won": rng.random(10_000) < 0.0046})
-
-
-def test_a_few_repeated_rows_are_no_long_stretches():
-    frame = clicks(0)
-    frame.loc[80::80, "arm"] = frame.arm[79:-1:80].to_numpy()
-    assert replay(Log(frame, arm="arm", reward="won"), Always(0)).matched > 0  # with no warning
-
-
-def test_rewards_that_were_all_alike_do_not_claim_an_error_of_0():
-    frame = clicks(0)
-    frame.loc[frame.arm == 0, "won"] = False
-    outcome = replay(Log(frame, arm="arm", reward="won"), Always(0))
-    assert outcome.mean == 0
-    assert outcome.sem == pytest.approx(1 / (outcome.matched + 2))
-    assert "leaves out how differently an agent may learn" in repr(outcome)
-    assert "error unknown" in repr(replay(read("arm,won\nA,0\nB,0\nA,0"), Always(0)))
 
 
 def test_names_are_drawn_as_typed():
@@ -203,48 +212,6 @@ def test_names_are_drawn_as_typed():
         ("$5 off$", False),
         ("<b>A</b>", False),
     ]
-
-
-def test_replay_uses_just_the_rows_that_match():
-    outcome = replay(read("arm,won\nA,1\nB,4\nA,0\nB,6"), Always(1))
-    assert (outcome.mean, outcome.sem, outcome.matched) == (5, 1, 2)
-    assert outcome.agent.copies[0].seen == [(1, 4), (1, 6)]
-
-
-@pytest.mark.parametrize("agent", [LinUCB(), UCB()], ids=str)
-@pytest.mark.parametrize("count", [10, pytest.param(80, marks=pytest.mark.full)])
-def test_replay_on_a_uniform_log_agrees_with_online_play(agent, count):
-    logs = (logged(LINES, EpsilonGreedy(1), 420, seed) for seed in range(count))
-    outcomes = [replay(Log(f, arm="arm", reward="won", context=[0, 1]), agent) for f in logs]
-    online = simulate(LINES, agent, steps=100).mean_reward
-    replayed = Estimate.of([outcome.rewards[:100].mean() for outcome in outcomes])
-    assert_near(replayed, online.mean, truth_sem=online.sem)
-
-
-def test_a_learner_for_each_context_can_be_replayed():
-    log = Log(logged(ColourBandit(), EpsilonGreedy(1), 500), arm="arm", reward="won", context=0)
-    outcome = replay(log, PerContext(UCB()))
-    assert outcome.agent.tables["counts"].shape == (5, 4, 1)
-    assert outcome.agent.tables["counts"].sum() == outcome.matched
-
-
-@pytest.mark.parametrize(
-    ("spoil", "flaw"),
-    [
-        (
-            lambda f: f[(f.arm != 0) | (f.index < 100)],
-            r"more than chance.*\{0: \d+, 1: \d+, 2: \d+\}",
-        ),
-        (lambda f: f.sort_values("arm"), "long stretches"),
-        (lambda f: f.assign(arm=f.index // 4 % 3), "stretches, of up to 4 rows"),
-        (lambda f: f.assign(arm=f.arm.where(f.index < 570, 0)), "stretches, of up to 3. rows"),
-        (lambda f: f.assign(arm=(f[1] > 0).astype(int)), "depends on '1'"),
-    ],
-)
-def test_replay_warns_of_a_log_that_is_not_uniform(spoil, flaw):
-    frame = spoil(logged(LINES, EpsilonGreedy(1), 600))
-    with pytest.warns(UserWarning, match=flaw):
-        replay(Log(frame, arm="arm", reward="won", context=[0, 1]), UCB())
 
 
 # The towns' 4 × 20 are refused on their own, before any of their columns is built.

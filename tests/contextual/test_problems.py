@@ -2,10 +2,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit, GradientBandit, simulate, trace
+from rlcore.bandits import (
+    UCB,
+    Agent,
+    BetaThompson,
+    EpsilonGreedy,
+    GaussianBandit,
+    GaussianThompson,
+    GradientBandit,
+    Softmax,
+    simulate,
+    trace,
+)
+from rlcore.batch import pick
 from rlcore.contextual import ClassificationBandit, ColourBandit, LinearBandit, PerContext
 from rlcore.estimates import Estimate
-from tests.bandits.test_simulation import AllAlways, Always
+from tests.bandits.test_simulation import Always
 from tests.support import assert_near
 
 
@@ -43,7 +55,7 @@ def test_each_run_meets_every_row_once_before_any_repeats():
         (np.ones((3, 2)), [0, 1], "one label for each of the 3 rows"),
         ([[1, 2], [3, np.nan]], [0, 1], r"not nan \(at X\[1, 1\]\)"),
         ([1, 2], [0, 1], r"shape \(rows, features\)"),
-        (pd.DataFrame({"a": ["x", "y"]}), [0, 1], "X must be an array of numbers"),
+        (pd.DataFrame({"a": ["x", "y"]}), [0, 1], r"column 'a' holds 'x'.* pd.get_dummies\(X\)"),
         (np.ones((2, 2)), [0, None], "y must have no empty cells"),
     ],
 )
@@ -56,13 +68,13 @@ def test_each_context_has_a_learner_of_its_own():
     run = trace(ColourBandit(k=2, colours=3), PerContext(UCB()), steps=200)
     for clue, arm in np.ndindex(3, 2):
         own = (run.contexts == clue) & (run.actions == arm)
-        assert run.agent.tables["counts"][arm, clue, 0] == own.sum()
-        assert run.agent.tables["values"][arm, clue, 0] == pytest.approx(run.rewards[own].mean())
+        assert run.agent.memory()["N"][arm, clue, 0] == own.sum()
+        assert run.agent.memory()["Q"][arm, clue, 0] == pytest.approx(run.rewards[own].mean())
 
 
 def test_runs_and_contexts_do_not_mix():
     result = simulate(ColourBandit(k=3, noise=0), PerContext(UCB()), steps=200, runs=3)
-    assert result.agent.tables["values"] == pytest.approx(result.problem.table)
+    assert result.agent.memory()["Q"] == pytest.approx(result.problem.table)
 
 
 @pytest.mark.parametrize("agent", [UCB(), GradientBandit(), Always(1)], ids=lambda a: a.label)
@@ -73,16 +85,88 @@ def test_with_one_context_it_is_the_plain_agent(agent):
     assert (one.reward.mean == other.reward.mean).all()
 
 
-def test_per_context_explains_what_it_cannot_do():
-    class Counter(AllAlways):
-        def start(self, setting):
-            self.t = 0
+class Wrapper(Agent):
+    def __init__(self, inner):
+        self.inner = inner
 
-        def update(self, actions, rewards):
-            self.t += 1
+    def start(self, setting):
+        self.inner.start(setting)
 
-    with pytest.raises(TypeError, match="Counter changes t"):
-        simulate(ColourBandit(), PerContext(Counter(np.array([0]))), runs=1)
+    def choose(self):
+        return self.inner.choose()
+
+    def update(self, actions, rewards):
+        self.inner.update(actions, rewards)
+
+
+class MakesItsTableLate(Agent):
+    def start(self, setting):
+        self.shape, self.t = (setting.k, setting.runs), 0
+
+    def choose(self):
+        return np.full(self.shape[1], self.t) if self.t < self.shape[0] else self.Q.argmax(axis=0)
+
+    def update(self, actions, rewards):
+        if self.t == 0:
+            self.Q = np.zeros(self.shape)
+        self.Q[actions, np.arange(len(actions))] = rewards
+        self.t += 1
+
+
+class StartsWithWholeNumbers(Agent):
+    def start(self, setting):
+        self.Q = np.full((setting.k, setting.runs), 5)
+
+    def choose(self):
+        return self.Q.argmax(axis=0)
+
+    def update(self, actions, rewards):
+        pulled = np.arange(len(self.Q))[:, None] == actions
+        self.Q = self.Q + pulled * (rewards - pick(self.Q, actions))
+
+
+@pytest.mark.parametrize("agent", [Wrapper(UCB(0)), MakesItsTableLate(), StartsWithWholeNumbers()])
+def test_any_agent_learns_each_context_apart(agent):
+    result = simulate(ColourBandit(k=3, colours=3, noise=0), PerContext(agent), steps=60, runs=20)
+    assert (result.optimal.mean[-5:] == 1).all()
+
+
+def test_a_trace_has_the_tables_of_an_agent_of_your_own():
+    run = trace(
+        ColourBandit(k=3, colours=2, noise=0), PerContext(StartsWithWholeNumbers()), steps=40
+    )
+    assert run.memory["Q"][-1] == pytest.approx(run.problem.table[..., 0])
+
+
+class Coins(ColourBandit):
+    def pull(self, actions, expected):
+        return (expected > 0).astype(float)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        EpsilonGreedy(),
+        UCB(),
+        Softmax(),
+        GradientBandit(),
+        BetaThompson(),
+        GaussianThompson(noise=None),
+    ],
+    ids=lambda agent: agent.label,
+)
+def test_our_agents_learn_as_separate_copies_of_them_do(agent):
+    ours, separate = (
+        trace(Coins(k=3, colours=3), PerContext(one), steps=60) for one in (agent, Wrapper(agent))
+    )
+    assert ours.actions.tolist() == separate.actions.tolist()
+
+
+def test_per_context_needs_discrete_contexts():
     for problem in (GaussianBandit(), LinearBandit()):
         with pytest.raises(ValueError, match="discrete contexts"):
             simulate(problem, PerContext(UCB()))
+
+
+def test_labels_that_are_a_categorical_are_taken_as_they_are():
+    assert ClassificationBandit(np.eye(2), pd.Categorical(["a", "A"])).k == 2

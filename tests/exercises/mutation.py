@@ -17,6 +17,7 @@ OPERATORS = {
     ast.GtE: [ast.Gt, ast.LtE],
     ast.Eq: [ast.NotEq, ast.LtE, ast.GtE],
     ast.In: [ast.NotIn],
+    ast.NotIn: [ast.In],
 }
 NAMES = {"argmax": "argmin", "max": "min", "zeros": "ones", "sum": "mean", "log": "log2"}
 NAMES |= {"outer": "dot", "reversed": "list", "append": "extend", "exp": "exp2", "inf": "e"}

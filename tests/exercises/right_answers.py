@@ -17,7 +17,10 @@ from scipy import linalg, special
 from rlcore import montecarlo as mc
 from rlcore.bandits import SimpleAgent
 from rlcore.bayes import Normal
+from rlcore.exercises.checker import lesson_exercises
 from rlcore.tasks import hand_value
+
+EXERCISES = dict(lesson_exercises())
 
 own = random.Random(0)
 
@@ -224,48 +227,6 @@ def shared(q):
 def one_at_random(q, epsilon=0):
     best = shuffled_best(q)
     return [epsilon / len(q) + (1 - epsilon) * (a == best) for a in range(len(q))]
-
-
-def control_by_lists(task, epsilon, episodes, rng):
-    """Shares ties, and improves all states at once."""
-    Q, found = np.zeros((task.n_states, task.n_actions)), defaultdict(list)
-    for _ in range(episodes):
-        episode = task.episode(epsilon / task.n_actions + (1 - epsilon) * shared(Q), own_rng())
-        pairs = [(S, A) for S, A, _ in episode]
-        for pair in set(pairs):
-            found[pair].append(sum(R for *_, R in episode[pairs.index(pair) :]))
-            Q[pair] = np.mean(found[pair])
-    return pd.DataFrame(epsilon / task.n_actions + (1 - epsilon) * shared(Q))
-
-
-def control_by_every_visit(task, epsilon, episodes, rng):
-    policy, sums, counts = task.uniform_policy().tolist(), Counter(), Counter()
-    rng.random(own.randrange(99))
-    for _ in range(episodes):
-        episode, G = task.episode(policy, rng), 0
-        while episode:
-            S, A, R = episode.pop()
-            G += R
-            sums[S, A] += G
-            counts[S, A] += 1
-            q = [sums[S, a] / max(counts[S, a], 1) for a in range(task.n_actions)]
-            policy[S] = one_at_random(q, epsilon)
-    return policy
-
-
-def control_from_optimism(task, epsilon, episodes, rng):
-    Q, N = 50 + own_rng().random(task.allowed.shape), np.zeros(task.allowed.shape)
-    for n in itertools.count():
-        policy = np.array([one_at_random(q, epsilon) for q in Q])
-        if n == episodes:
-            return policy
-        episode, G = task.episode(policy=policy, rng=own_rng()), 0
-        for t in reversed(range(len(episode))):
-            S, A, R = episode[t]
-            G += R
-            if (S, A) not in [step[:2] for step in episode[:t]]:
-                N[S, A] += 1
-                Q[S, A] = ((N[S, A] - 1) * Q[S, A] + G) / N[S, A]
 
 
 class ShuffledRounds(SimpleAgent):
@@ -688,7 +649,6 @@ RIGHT = {
             e * np.ones(len(q)) / len(q) + (1 - e) * np.eye(len(q))[q.argsort()[-1]]
         ),
     ],
-    "my_control": [control_by_lists, control_by_every_visit, control_from_optimism],
     "Elimination": [ShuffledRounds, LeastPulled, RoundsByGenerator],
     "NormalThompson": [OneRewardAtATime, DrawsAhead, ByOurPosteriors],
     "LinearPolicy": [PolicyInLists, PolicyByGumbel, PolicyByInversion],
@@ -698,5 +658,5 @@ RIGHT = {
 }
 RANDOM = {
     *("epsilon_greedy", "MyAgent", "thompson_step", "p_best"),
-    *("greedy_policy", "soft_probabilities", "my_control"),
+    *("greedy_policy", "soft_probabilities"),
 }

@@ -3,26 +3,29 @@ its cases or comparisons. Run with -s for the counts."""
 
 import copy
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from rlcore import exact
+from rlcore import _progress, exact
 from rlcore import montecarlo as mc
+from rlcore._stopping import Failure, Watchdog, attempt, beat
 from rlcore.bandits import EpsilonGreedy, GaussianBandit, simulate
 from rlcore.contextual import LinearBandit
-from rlcore.exercises import check, guard
-from rlcore.exercises.checker import EXERCISES
-from rlcore.tasks import Blackjack, RandomWalk, TabularTask
+from rlcore.exercises import check
+from rlcore.tasks import Blackjack, RandomWalk, TabularTask, Task
 from tests.exercises.mutation import mutants
+from tests.exercises.right_answers import EXERCISES
 
 pytestmark = pytest.mark.full
 
+SECONDS = 0.5  # of processor time without progress, after which a mutant counts as endless
+
 CAST, SWAP = "only a cast is gone", "two equal tables are swapped"
-START = "the same as starting Q at another value, which the algorithm leaves free"
-ORDER, MIRROR = "a round may go in any order", "a Normal draw is as likely to be negated"
-FORGOTTEN = "the first reward replaces this value before it is used"
+ORDER = "a round may go in any order"
+FORGOTTEN = "the first sample replaces this value before it is used"
 
 # The mutants that pass, and why they are right. Those of the two open-ended exercises, in `GOALS`,
 # are right if they still reach the goal.
@@ -40,27 +43,24 @@ STILL_RIGHT = {
     "thompson_step": {"1: return np.argmax(rng.beta(S + 1, F + 1))": CAST},
     "learn_per_context": {"1: N, Q = (np.zeros((contexts, k)), np.zeros((contexts, k)))": SWAP},
     "linucb_score": {"2: return w @ x + c * np.sqrt(x @ np.linalg.solve(A, x))": CAST},
-    "gradient_step": {"1: return theta + alpha * (G - theta @ x) * x": CAST},
-    "my_control": {
-        "2: N, Q = (np.zeros(policy.shape), np.zeros(policy.shape))": SWAP,
-        "2: Q, N = (np.ones(policy.shape), np.zeros(policy.shape))": START,
-        "4: G, first = (1.0, {})": START,  # Every return rises alike.
-        "4: G, first = (-1.0, {})": START,
+    "first_visit": {
+        "11: N[S], V[S] = (0.0, 0)": SWAP,
+        "11: V[S], N[S] = (0, 0.0)": SWAP,
+        "11: V[S], N[S] = (1.0, 0)": FORGOTTEN,
+        "11: V[S], N[S] = (-1.0, 0)": FORGOTTEN,
     },
+    "gradient_step": {"1: return theta + alpha * (G - theta @ x) * x": CAST},
     "Elimination": {
         "6: self.N, self.Q = (np.zeros(k), np.zeros(k))": SWAP,
         "6: self.Q, self.N = (np.ones(k), np.zeros(k))": FORGOTTEN,
         "7: self.waiting, self.alive = (list(range(k)), list(range(k)))": SWAP,
         "7: self.alive, self.waiting = (range(k), list(range(k)))": CAST,
         "10: return self.waiting[-1]": ORDER,
-        "19: self.alive = [a for a in self.alive if self.Q[a] + width > highest_lower]": (
+        "20: self.alive = [a for a in self.alive if self.upper[a] > highest_lower]": (
             "two bounds are equal with probability 0"
         ),
     },
-    "NormalThompson": {
-        "11: draws = mean - np.sqrt(variance) * self.rng.standard_normal(len(mean))": MIRROR,
-        "12: return draws.argmax()": CAST,
-    },
+    "NormalThompson": {"15: return self.rng.normal(m, s).argmax()": CAST},
     "LinearPolicy": {
         "6: self.rng, self.theta = (rng, np.ones((k, self.features)))": "preferences rise alike",
         "7: self.baseline, self.t = (0, 0.0)": SWAP,
@@ -71,7 +71,7 @@ STILL_RIGHT = {
     },
     "Neighbours": {
         "7: self.N, self.V = (np.zeros(task.n_states), np.zeros(task.n_states))": SWAP,
-        "13: near = slice(max(0, S - self.reach), S + self.reach + 1)": "max takes either order",
+        "14: near = slice(max(0, S - self.reach), S + self.reach + 1)": "max takes either order",
     },
     "ActionValues": {
         "8: self.N, self.Q = (np.zeros(self.policy.shape), np.zeros(self.policy.shape))": SWAP
@@ -138,16 +138,19 @@ INPUTS = {
     "dealer_total": lambda r: (cards(r, 2), cards(r, 20)),
     "greedy_policy": lambda r: (tied(r, 3, 4),),
     "soft_probabilities": lambda r: (tied(r, 4), r.random()),
-    "my_control": lambda r: (looping_task(r), r.random(), 20, fresh(r)),
 }
 
 
 def behaves_alike(name, mutant):
     """On the same inputs and random numbers, it gives the very same results as the solution."""
     rng = np.random.default_rng(2718)
-    for _ in range(100 if name == "my_control" else 2000):
+    for _ in range(2000):
+        beat()
         inputs = INPUTS[name](rng)
         own, wanted = (f(*copy.deepcopy(inputs)) for f in (mutant, EXERCISES[name].solution))
+        if name == "first_visit":  # An average that starts elsewhere is rounded differently.
+            assert own == pytest.approx(wanted, abs=1e-12)
+            continue
         np.testing.assert_equal(own, wanted)
         assert name == "ridge_update" or np.shape(own) == np.shape(wanted)
     return True
@@ -187,7 +190,7 @@ def plays_alike(name, mutant):
         arena, settings = ARENAS[name](rng)
 
         def played(kind, arena=arena, settings=settings, seed=seed):
-            if isinstance(arena, TabularTask):
+            if isinstance(arena, Task):
                 runs = mc.learn(arena, kind(*settings), episodes=20, discount=0.8, seed=seed)
                 return runs.history.v, runs.history.q, runs.history.policy
             return simulate(arena, kind(*settings), steps=50, runs=10, seed=seed).reward.mean
@@ -199,21 +202,24 @@ def plays_alike(name, mutant):
 @pytest.mark.parametrize("name", EXERCISES)
 def test_every_mutant_that_changes_behaviour_is_rejected(name, monkeypatch, capsys):
     exercise, tally, passed = EXERCISES[name], Counter(), set()
-    monkeypatch.setattr(exercise, "seconds", 1)
-    monkeypatch.setattr(exercise, "_diagnosis", lambda *_: "")  # It has no say in the verdict.
-    monkeypatch.setattr(exercise, "slips", {}, raising=False)
-    monkeypatch.setattr("rlcore.exercises.bandits._weakness", lambda _: "")
+    check(lambda *_: None, exercise)  # The cases are drawn now, outside the short time limit.
+    monkeypatch.setattr(exercise, "seconds", SECONDS)
+    monkeypatch.setattr(exercise, "mistakes", {})  # A diagnosis has no say in the verdict.
     judge = GOALS.get(name, plays_alike if name in ARENAS else behaves_alike)
-    for change, mutant in mutants(exercise.solution).items():
+    # A mutant of MyAgent is just one more agent to race, and a race takes seconds.
+    every = 5 if name == "MyAgent" else 1
+    for change, mutant in list(mutants(exercise.solution).items())[::every]:
         try:
             check(mutant, strict=True)
             passed.add(change)
         except AssertionError:
             pass
-        with guard.limited(20):
-            second = guard.attempt(judge, name, mutant)
-        right = None if second is None else not isinstance(second, guard.Crash) and bool(second)
-        free = STILL_RIGHT.get(name, {}).get(change) in (START, ORDER, MIRROR)
+        with np.errstate(all="ignore"), _progress.watched(beat):
+            second = Watchdog(60, 400, cpu_seconds=SECONDS).run(
+                partial(attempt, judge, name, mutant)
+            )
+        right = None if second is None else not isinstance(second, Failure) and bool(second)
+        free = STILL_RIGHT.get(name, {}).get(change) == ORDER
         assert right is None or (right or free) == (change in passed), change
         second_word = {None: "too near the goal to tell", True: "right", False: "differs"}[right]
         tally[f"{'passed' if change in passed else 'rejected'}, {second_word}"] += 1

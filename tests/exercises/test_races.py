@@ -7,18 +7,26 @@ import pytest
 
 from rlcore import exact
 from rlcore import montecarlo as mc
-from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit, GaussianThompson, simulate
+from rlcore.bandits import (
+    UCB,
+    BernoulliBandit,
+    EpsilonGreedy,
+    GaussianBandit,
+    GaussianThompson,
+    SimpleAgent,
+    simulate,
+)
 from rlcore.contextual import LinearBandit, LinearGradient, LinUCB
 from rlcore.estimates import Estimate
 from rlcore.exercises import check, entered
 from rlcore.exercises.bandits import Elimination
 from rlcore.exercises.blackjack import ActionValues
-from rlcore.exercises.checker import EXERCISES
 from rlcore.exercises.contextual import LinearPolicy
 from rlcore.exercises.control import MyControl
 from rlcore.exercises.prediction import Neighbours
 from rlcore.exercises.thompson import NormalThompson
 from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid
+from tests.exercises.right_answers import EXERCISES
 from tests.support import (
     assert_above,
     assert_beats,
@@ -49,10 +57,10 @@ def race_with(number, answer=None):
 def test_a_race_runs_with_a_blank_a_right_and_a_crashing_answer(number):
     right = BUILT[number - 1]
     alone = race_with(number)
-    assert alone.error is None and "your" not in " ".join(alone.picture.headline)
-    assert alone.frame.printed[0].startswith(f"To enter {right.__name__}")
+    assert alone.error is None and "your" not in repr(alone.picture)
+    assert alone.frame.printed[0].startswith(f"To add {right.__name__}")
     both = race_with(number, right)
-    assert both.picture.headline[0].startswith("your") and not both.frame.printed
+    assert "your" in repr(both.picture) and not both.frame.printed
     crashing = type(right.__name__, (right,), {"update": lambda *_: [][0]})
     assert "IndexError" in race_with(number, crashing).error
 
@@ -76,19 +84,38 @@ def test_entered_takes_an_instance_and_leaves_it_as_it_was():
         entered(Elimination)
 
 
+def test_an_entered_agents_lambda_sees_the_copy_that_learns():
+    class Greedy(SimpleAgent):
+        def __init__(self):
+            self.best = lambda: int(self.Q.argmax())
+
+        def start(self, k, rng):
+            self.Q = np.ones(k)
+
+        def choose(self):
+            return self.best()
+
+        def update(self, action, reward):
+            self.Q[action] = reward
+
+    (own,) = entered(Greedy())
+    result = simulate(BernoulliBandit(values=[0.0, 1.0]), own, steps=5, runs=2)
+    assert result.reward.mean.tolist() == [0, 1, 1, 1, 1]
+
+
 def assert_level(one, other):
     assert_near(Estimate.of(one - other), 0)
 
 
 @pytest.mark.full
 def test_elimination():
-    quoted(1)("about half the regret of ε-greedy, and more than UCB", "four runs out of ten")
+    quoted(1)("about half the regret of ε-greedy. It has more than UCB", "four runs out of ten")
     agents = *map(Elimination, (0.25, 1, 2)), UCB(1), EpsilonGreedy(0.1)
     hasty, fair, slow, ucb, blind = (simulate(GaussianBandit(), a, runs=200) for a in agents)
     assert_near(fair.regret[-1], blind.regret[-1].mean / 2, truth_sem=blind.regret[-1].sem / 2)
     assert_beats(ucb, fair)
     assert_beats(blind, slow)
-    quoted(1)("costs less than waiting too long")
+    quoted(1)("costs less than removing arms too late")
     assert_beats(hasty, slow)
     best = hasty.problem.q_star.argmax(axis=0)
     lost = [arm not in own.alive for arm, own in zip(best, hasty.agent.copies, strict=True)]
@@ -98,7 +125,9 @@ def test_elimination():
 
 @pytest.mark.full
 def test_normal_thompson():
-    quoted(2)("its curves stay with ours", "More noise brings more regret")
+    quoted(2)(
+        "your curves should be close to ours at every σ", "The regret is larger. With more noise"
+    )
     regrets = []
     for sigma in 0.5, 2, 3:
         agents = NormalThompson(0, 1, sigma), GaussianThompson(0, 1, sigma)
@@ -111,7 +140,10 @@ def test_normal_thompson():
 
 @pytest.mark.full
 def test_linear_policy():
-    quoted(3)("α = 0.3 beats both ends of the slider", "LinUCB has less than half the regret")
+    quoted(3)(
+        "α = 0.3 has less regret than the smallest and the largest α",
+        "LinUCB has less than half the regret",
+    )
     problem = LinearBandit(k=5, features=3, intercept=True)
     own, ours = (
         simulate(problem, a, steps=500, runs=80)
@@ -128,7 +160,9 @@ def test_linear_policy():
 @pytest.mark.full
 def test_neighbours():
     quoted(4)(
-        "less than half the table's error", "beats gradient Monte Carlo", "loses even to the table"
+        "less than half the error of every-visit",
+        "more accurate than gradient Monte Carlo",
+        "even larger than that of every-visit",
     )
     walk = RandomWalk(states=1000, stride=100)
     fair, groups = walk.uniform_policy(), mc.aggregation(walk, 10)
@@ -146,7 +180,7 @@ def test_neighbours():
 
 @pytest.mark.full
 def test_action_values():
-    quoted(5)("typically about 0.05 away", "Half of your points drop to exactly 0")
+    quoted(5)("typically about 0.05 away", "Half of your points are then exactly 0")
     game = Blackjack()
     truth = exact.evaluate(game, policy := game.stick_on(20))
     q = mc.learn(game, ActionValues(policy), episodes=100_000).q[0]

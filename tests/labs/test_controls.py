@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from rlcore.labs import Choice, Row, Slider, lab
-from tests.labs.hand import click, words
+from tests.labs.reader import click, text_of, words
 
 
 @pytest.mark.parametrize(
@@ -64,5 +65,43 @@ def test_a_row_shows_the_whole_number_that_it_uses(typed, used):
 
 def test_options_need_not_be_hashable():
     live = lab(x=Choice([[1, 2], [3]]))(lambda x=[1, 2]: words(x))
-    live.controls["x"].index = 1
+    live.controls["x"].menu.index = 1
     assert live.picture.headline == ["[3]"]
+
+
+def test_options_may_be_arrays():
+    first, second = np.eye(2), np.ones((2, 2))
+    presets = {"a copy of the first": {"p": np.eye(2)}}
+    live = lab(p=[first, second], presets=presets)(lambda p=second: words(p.sum()))
+    menu = live.controls["p"].menu
+    assert (live.picture.headline, menu.index) == (["4.0"], 1)
+    click(live, "a copy of the first")
+    assert (live.picture.headline, menu.index) == (["2.0"], 0)
+    menu.index = 1
+    assert live.picture.headline == ["4.0"]
+    with pytest.raises(ValueError, match="p must be one of"):
+        lab(p=[first, second])(lambda p=2 * first: words())
+
+
+@pytest.mark.parametrize(
+    ("control", "typed", "remark"),
+    [
+        (
+            (0, 1),
+            "0.1",
+            "“x” is 0, not “0.1”. It takes whole numbers from 0 to 1. To allow "
+            "decimals, write its limits as 0.0 and 1.0.",
+        ),
+        ((0.0, 1.0), "5", "“x” is 1, not “5”. It takes numbers from 0.0 to 1.0."),
+        ((0.0, 1.0), "<b>", "“x” is 0, not “<b>”. It takes numbers from 0.0 to 1.0."),
+        ([0, 10], "8", "“x” is 10, not “8”. It takes only its stops."),
+        ((0.0, 1.0), "0.1", ""),
+    ],
+)
+def test_a_typed_number_that_is_not_used_is_explained_until_the_next_move(control, typed, remark):
+    live = lab(x=control)(lambda x=0: words(x))
+    for _ in range(2):
+        live.controls["x"].box.value = typed
+        assert text_of(live.remark) == remark
+        click(live, "reset")
+        assert text_of(live.remark) == ""

@@ -1,6 +1,5 @@
 import gc
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,16 @@ from IPython.core.events import EventManager, available_events
 from ipywidgets.widgets.widget import _instances
 from PIL import Image
 
-from rlcore import plots
+from rlcore import _files, plots
 from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit
-from rlcore.labs import KEEP, Buttons, lab, notebook, race
-from rlcore.labs.pins import haunted
+from rlcore.labs import KEEP, Buttons, engine, lab, notebook, race
+from rlcore.labs.pins import with_pins
 from rlcore.plots.drawing import marks
-from tests.labs.hand import SIZES, click, move, racing, words
+from tests.labs.reader import SIZES, click, move, racing, run_cell, text_of, words
 
 
 def figure_of(live):
-    return haunted(live.picture, live.frame.position.pins).figure()
+    return with_pins(live.picture, live.frame.position.pins).figure()
 
 
 def legend_of(live):
@@ -46,7 +45,7 @@ def test_pin_new_seed_preset_and_reset():
     assert len(figure_of(live).axes[0].lines) == lines + 2
     assert "pinned: ε exploration = 0.1" in legend_of(live)
     click(live, "pin")
-    assert len(figure_of(live).axes[0].lines) == lines + 4  # A ghost leaves no ghost.
+    assert len(figure_of(live).axes[0].lines) == lines + 4  # Pinned curves are not pinned again.
     click(live, "new seed")
     assert live.settings == {"epsilon": 0.5, "seed": 1}
     click(live, "reset")
@@ -82,6 +81,21 @@ def test_pinned_curves_stay_in_view(scale, inverted, pinned, now):
     (ax,) = figure_of(live).axes
     assert [low <= 1 and high >= 200 for low, high in (ax.get_xbound(), ax.get_ybound())] == [1, 1]
     assert ax.yaxis_inverted() == inverted
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_an_axis_that_a_pin_widens_has_ticks_all_along(scale):
+    @lab(n=(3, 100))
+    def live(n=100):
+        def draw(ax):
+            marks.curve(ax, [1, n], [0, 1])
+            ax.set(xscale=scale, xlim=(1, n), xticks=[1, 2, n])
+
+        return plots.Picture(draw, "A line.")
+
+    click(live, "pin")
+    move(live, n=3)
+    assert any(50 < tick <= 100 for tick in figure_of(live).axes[0].get_xticks())
 
 
 def test_a_pin_that_differs_in_many_settings_gets_a_short_name():
@@ -139,32 +153,75 @@ class TestSave:
         live = racing()
         move(live, epsilon=0.3)
         click(live, "save")
-        assert f"Saved agents-2.png and agents-2.csv in {tmp_path}" in live.headline.value
+        assert f"Saved agents-2.png and agents-2.csv in {tmp_path}." == text_of(live.remark)
         assert (tmp_path / "agents-1.csv").read_text() == "mine"
         with Image.open(tmp_path / "agents-2.png") as image:
             assert (image.width >= 2880, round(image.info["dpi"][0])) == (True, 300)
         saved, table = pd.read_csv(tmp_path / "agents-2.csv"), live.picture.table()
         assert "ε = 0.3" in saved.to_string()
-        numbers = table.select_dtypes("number")
+        numbers = table.select_dtypes("number").astype(float)
         assert np.allclose(saved[numbers.columns], numbers, rtol=1e-12, equal_nan=True)
 
+    def test_the_table_holds_the_pinned_curves(self, tmp_path):
+        live = racing()
+        pinned = live.picture.table()
+        click(live, "pin")
+        move(live, epsilon=0.3)
+        click(live, "save")
+        saved = pd.read_csv(tmp_path / "agents-1.csv")
+        expected = {"present": live.picture.table(), "pinned: ε exploration = 0.1": pinned}
+        assert list(saved["picture"].unique()) == list(expected)
+        for name, table in expected.items():
+            numbers = table.select_dtypes("number").astype(float)
+            rows = saved[saved["picture"] == name]
+            assert np.allclose(rows[numbers.columns], numbers, rtol=1e-12, equal_nan=True)
+
+    @pytest.mark.parametrize("change", ["random", "a changed global"])
+    def test_it_writes_what_is_on_screen_when_a_new_drawing_would_differ(self, change, tmp_path):
+        scale, drawn = [1.0], []
+
+        def draw(ax):
+            drawn.append(np.random.default_rng().random() if change == "random" else scale[0])
+            ax.plot([0, drawn[-1]])
+
+        @lab()
+        def line():
+            return plots.Picture(draw, "A line.")
+
+        run_cell(lambda: scale.insert(0, 7.0))
+        click(line, "save")
+        assert pd.read_csv(tmp_path / "line-1.csv")["y"].tolist() == pytest.approx([0, drawn[0]])
+        assert (tmp_path / "line-1.png").read_bytes() == line.image.value
+        assert "The PNG is the screen's" in text_of(line.remark)
+
     def test_a_failure_is_said_and_leaves_no_file(self, tmp_path, monkeypatch):
-        def full(path, touch=Path.touch, **options):
+        def full(path, content, write=_files.write, **options):
             if path.suffix == ".csv":
                 raise OSError(28, "No space left on device")
-            touch(path, **options)
+            write(path, content, **options)
 
         live = lab()(lambda: words())
-        monkeypatch.setattr(Path, "touch", full)
+        monkeypatch.setattr(_files, "write", full)
         click(live, "save")
-        assert "Nothing was saved: [Errno 28] No space left on device" in live.headline.value
+        assert "Nothing was saved: OSError: [Errno 28] No space left on device" in text_of(
+            live.remark
+        )
         assert [path.name for path in tmp_path.iterdir()] == ["lesson.ipynb"]
 
 
-def test_one_output_holds_the_widget_a_picture_and_the_numbers():
-    data, _ = racing()._repr_mimebundle_()
-    assert set(data) == {"application/vnd.jupyter.widget-view+json", "image/png", "text/plain"}
-    assert "ε = 0.1:  mean reward" in data["text/plain"]
+def test_the_stored_lab_is_a_picture_and_real_text_that_names_its_settings(monkeypatch):
+    outputs = []
+    monkeypatch.setattr(engine, "display", lambda data, **_: outputs.append(data))
+    live = racing()
+    live._ipython_display_()
+    picture, text = outputs
+    view = "application/vnd.jupyter.widget-view+json"
+    assert set(picture) == {view, "image/png", "text/plain"}
+    assert set(text) == {view, "text/html", "text/plain"}
+    caption = "Shown at: ε exploration = 0.1, seed = 0."
+    assert text["text/plain"].splitlines() == [*live.picture.lines(), caption]
+    assert live.picture.html() in text["text/html"] and caption in text["text/html"]
+    assert (live.headline.value, live.status.value) == (live.picture.html(), "")
 
 
 def test_running_a_cell_again_frees_its_old_lab(monkeypatch):
@@ -177,18 +234,13 @@ def test_running_a_cell_again_frees_its_old_lab(monkeypatch):
 
     shown = []
     monkeypatch.setattr(notebook, "get_ipython", Shell)
-    monkeypatch.setattr(notebook, "display", lambda data, **_: shown.append(data))
-    monkeypatch.setattr(notebook, "_shown", [])
+    monkeypatch.setattr(engine, "display", lambda data, **_: shown.append(data))
     first = weakref.ref(racing())
     widgets = len(_instances)
     second = racing()
     gc.collect()
-    assert (notebook.open_labs(), len(shown), len(_instances), first()) == (
-        [second],
-        2,
-        widgets,
-        None,
-    )
+    assert notebook.open_labs() == [second]
+    assert (len(shown), len(_instances), first()) == (4, widgets, None)
 
 
 @pytest.mark.parametrize(

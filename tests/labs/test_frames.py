@@ -8,22 +8,26 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
-from rlcore import exact, plots
+from rlcore import _progress, exact, plots
+from rlcore import montecarlo as mc
+from rlcore._reuse import reusable
 from rlcore.bandits import UCB, EpsilonGreedy, GaussianBandit, SimpleAgent, simulate
-from rlcore.labs import kept, lab, race
-from rlcore.labs.frames import Position, Studio
+from rlcore.commands import running
+from rlcore.labs import lab, race
+from rlcore.labs.frames import Position, make_frame, memory_of
 from rlcore.plots.drawing.layout import collisions
-from rlcore.tasks import Blackjack
-from tests.labs.hand import SIZES, click, move, racing, words
+from rlcore.tasks import Blackjack, RandomWalk
+from tests.labs.reader import SIZES, click, move, racing, run_cell, text_of, words
 
 
 def test_settings_become_a_picture_with_no_widget():
     def experiment(c):
         return plots.curves(simulate(GaussianBandit(), UCB(c), **SIZES))
 
-    frame = Studio(experiment).frame(Position({"c": 0.5}))
+    frame = make_frame(experiment, Position({"c": 0.5}))
     assert frame.picture.headline == experiment(0.5).headline
     plain = plots.Picture(frame.picture.draw, "", panels=2).figure().canvas.buffer_rgba()
     assert (np.asarray(Image.open(io.BytesIO(frame.png))) == np.asarray(plain)[..., :3]).all()
@@ -32,12 +36,14 @@ def test_settings_become_a_picture_with_no_widget():
 def test_every_curve_that_is_shown_is_whole():
     live, lengths = racing(), []
     live.image.observe(
-        lambda _: lengths.extend(len(g.points) for g in live.frame.ghosts[:2]), "value"
+        lambda _: lengths.extend(len(c.points) for c in live.frame.pin.curves[:2]), "value"
     )
     for epsilon in (0.2, 0.3):
         move(live, epsilon=epsilon)
-    assert lengths == [len(ghost.points) for ghost in racing().frame.ghosts[:2]] * 2
-    assert {ghost.points[-1, 0] > 0.98 * SIZES["steps"] for ghost in live.frame.ghosts} == {True}
+    assert lengths == [len(curve.points) for curve in racing().frame.pin.curves[:2]] * 2
+    assert {curve.points[-1, 0] > 0.98 * SIZES["steps"] for curve in live.frame.pin.curves} == {
+        True
+    }
 
 
 def test_a_result_can_be_read_to_its_end():
@@ -60,7 +66,7 @@ def test_edits_of_a_result_do_not_pile_up():
 
     live = lab(total=(12, 21))(experiment)
     for total in (13, 14, 15, 12):
-        live.controls["total"].value = total
+        move(live, total=total)
         assert live.picture.headline == experiment(total).headline
 
 
@@ -71,7 +77,8 @@ def test_rivals_meet_the_same_problem_even_if_it_is_drawn_afresh():
         return problem, dict.fromkeys("abc", UCB())
 
     move(live, k=5)
-    assert len({line[1:] for line in live.picture.headline[:3]}) == 1
+    rewards = live.picture.table().groupby("agent")["reward"].sum()
+    assert (len(rewards), rewards.nunique()) == (3, 1)
 
 
 def test_a_cached_call_does_not_stand_in_for_the_next():
@@ -90,16 +97,61 @@ def test_a_cached_call_does_not_stand_in_for_the_next():
 class TestReuse:
     @pytest.fixture
     def starts(self, monkeypatch):
-        started, start = [], GaussianBandit.start
-        monkeypatch.setattr(GaussianBandit, "start", lambda *a: started.append(1) or start(*a))
+        """Each simulation that really runs reports its progress."""
+        started, progress = [], _progress.progress
+        monkeypatch.setattr(_progress, "progress", lambda *a: started.append(1) or progress(*a))
         return started
 
     def test_a_fixed_rival_runs_once(self, starts):
         live = racing()
         move(live, epsilon=0.2)
-        live._follower.studio.forget()  # as after a cell
         move(live, epsilon=0.3)
         assert len(starts) == 4
+        run_cell()
+        move(live, epsilon=0.4)
+        assert len(starts) == 6
+
+    def test_an_argument_that_the_function_edits_makes_another_call(self):
+        agent = UCB()
+
+        def experiment(c=1.0):
+            agent.c = c
+            return words(simulate(GaussianBandit(), agent, **SIZES).mean_reward)
+
+        live = lab(c=(0.0, 3.0))(experiment)
+        move(live, c=3.0)
+        assert live.picture.headline == experiment(3.0).headline != experiment(1.0).headline
+
+    def test_a_task_that_a_cell_edits_gives_the_plain_calls_numbers(self):
+        walk = RandomWalk(20, stride=2)
+
+        def experiment(x=0):
+            return words(mc.predict(walk, walk.uniform_policy(), episodes=50).steps)
+
+        live = lab(x=(0, 1))(experiment)
+        run_cell(lambda: setattr(walk, "stride", 10))
+        move(live, x=1)
+        assert live.picture.headline == experiment().headline
+
+    def test_a_reused_result_refers_to_the_callers_own_task(self):
+        def experiment(x=0):
+            game = Blackjack()
+            return words(exact.solve(game).task is game)
+
+        live = lab(x=(0, 1))(experiment)
+        move(live, x=1)
+        assert live.picture.headline == ["True"]
+
+    def test_a_generator_is_drawn_from_by_every_call(self):
+        draw = reusable(lambda rng: rng.random())
+
+        def experiment(x=0):
+            rng = np.random.default_rng(0)
+            return words(draw(rng), rng.random())
+
+        live = lab(x=(0, 1))(experiment)
+        move(live, x=1)
+        assert live.picture.headline == experiment().headline
 
     def test_a_fresh_seed_is_fresh_each_time(self):
         live = lab(x=(0, 1))(
@@ -125,26 +177,32 @@ class TestReuse:
 
         move(live, arm=1)
         assert "100 runs" in live.picture.description
-        assert "&lt;b&gt;$5 off$&lt;/b&gt;:  mean reward 5 ± 0" in live.headline.value
+        assert "&lt;b&gt;$5 off$&lt;/b&gt;" in live.headline.value
+        assert "5 ± 0" in text_of(live.headline)
 
-    def test_a_replaced_method_is_noticed(self, monkeypatch):
-        live = racing()
-        before = live.picture.headline[0]
-        monkeypatch.setattr(UCB, "choose", lambda self: np.zeros(SIZES["runs"], int))
-        move(live, epsilon=0.2)
-        assert live.picture.headline[0] != before
+    def test_a_replaced_method_may_depend_on_anything(self, monkeypatch):
+        arms = [0]
+        monkeypatch.setattr(UCB, "choose", lambda *_: np.full(SIZES["runs"], arms[-1]))
+
+        @lab(arm=(0, 1))
+        def live(arm=0):
+            arms.append(arm)
+            result = simulate(GaussianBandit(values=[0, 5], noise=0), UCB(), **SIZES)
+            return words(result.mean_reward.mean)
+
+        move(live, arm=1)
+        assert live.picture.headline == ["5.0"]
 
 
-def test_the_shelf_counts_a_shared_array_once_and_drops_the_oldest():
-    shelf, fifth = kept.Shelf(), kept.BUDGET // 5
-    shared = np.zeros(fifth, np.uint8)
-    for key in range(3):
-        own = pd.DataFrame({"x": np.zeros(fifth, np.uint8)})
-        shelf.put(key, [shared[:5], lambda own=own: own])
-    assert shelf.size == pytest.approx(4 * fifth, rel=0.01)
-    shelf.get(0)
-    shelf.put(3, np.zeros(2 * fifth - 100_000, np.uint8))
-    assert [shelf.get(key) is not None for key in range(4)] == [True, False, True, True]
+def test_a_frames_memory_counts_what_its_picture_holds_but_not_what_frames_share():
+    shared = np.zeros(3_000_000, np.uint8)
+
+    def experiment():
+        own = pd.DataFrame({"x": np.zeros(1_000_000, np.uint8)})
+        return plots.Picture(lambda ax: ax.plot([len(own), len(shared)]), "A line.")
+
+    first, second = (make_frame(experiment, Position({})) for _ in range(2))
+    assert memory_of(second, besides=first) == pytest.approx(1_000_000, abs=100_000)
 
 
 def bar(ax, n):
@@ -190,15 +248,6 @@ def test_any_drawing_gives_the_pixels_of_a_fresh_lab(draw):
     assert pyplot.get_fignums() == []
 
 
-def test_a_log_scale_has_typeset_ticks():
-    figure = plots.Picture(lambda ax: ax.semilogy([1, 1000]), "").figure()
-    assert {label.get_parse_math() for label in figure.axes[0].get_yticklabels()} == {True}
-    own = plots.Picture(lambda ax: (ax.semilogy([3, 8]), ax.set_yticks([5], ["$5 off$"])), "")
-    ax = own.figure().axes[0]
-    assert {label.get_parse_math() for label in ax.get_yticklabels(minor=True)} == {True}
-    assert not ax.get_yticklabels()[0].get_parse_math()
-
-
 def test_what_an_agent_prints_shows_under_the_lab_and_is_bounded(capsys):
     class Chatty(SimpleAgent):
         start = update = lambda *_: None
@@ -218,13 +267,36 @@ def test_what_an_agent_prints_shows_under_the_lab_and_is_bounded(capsys):
     assert "choosing" not in live.headline.value + capsys.readouterr().out
 
 
-def test_a_warning_shows_as_its_words_alone():
-    def experiment():
-        print(warnings.formatwarning("cut short", UserWarning, __file__, 1), end="")
+@pytest.mark.filterwarnings("default")
+def test_a_warning_shows_at_every_move_even_from_a_call_that_could_be_reused():
+    @reusable
+    def library_call():
+        warnings.warn("cut short", stacklevel=1)
+
+    def experiment(x=0):
+        library_call()
         print("done")
         return words()
 
-    assert lab()(experiment).frame.printed == ["UserWarning: cut short", "done"]
+    live = lab(x=(0, 2))(experiment)
+    for x in (1, 2):
+        move(live, x=x)
+        assert live.frame.printed == ["UserWarning: cut short", "done"]
+
+
+def test_pandas_plotting_in_a_lab_leaves_pyplot_to_the_reader(tmp_path):
+    cells = [
+        "import matplotlib.pyplot as plt, pandas as pd\n"
+        "from rlcore import plots\n"
+        "from rlcore.labs import lab\n"
+        "@lab(n=(2, 3))\n"
+        "def table(n=2):\n"
+        "    return plots.Picture(lambda ax: pd.DataFrame({'a': range(n)}).plot(ax=ax), 'A line.')",
+        "plt.plot([1, 2]);",
+    ]
+    notebook = new_notebook(cells=[new_code_cell(source) for source in cells])
+    running.run({tmp_path / "new.ipynb": notebook})
+    assert ["image/png" in output["data"] for output in notebook.cells[1].outputs] == [True]
 
 
 @pytest.mark.parametrize("slip", ["1 / 0", "raise SystemExit"])
@@ -233,4 +305,4 @@ def test_an_error_in_the_readers_code_gives_its_line(slip, tmp_path):
     source.write_text(f"def mine(x=0):\n    {slip}\n")
     cell = {"__name__": "__main__"}
     exec(compile(source.read_text(), source, "exec"), cell)
-    assert lab(x=(0, 1))(cell["mine"]).error.endswith(f"(in mine, at: {slip})")
+    assert lab(x=(0, 1))(cell["mine"]).error.endswith(f"(line 2, in mine: {slip})")

@@ -35,7 +35,7 @@ def test_a_real_lab_races_learners():
         return [mc.OnPolicy(epsilon), Fixed(1)]
 
     assert list(learners.controls) == ["epsilon"]
-    assert learners.picture.headline[0].startswith("on-policy, ε = 0.1: the greedy policy")
+    assert learners.picture.summary.index[0] == "on-policy, ε = 0.1"
     learners.close()
 
 
@@ -76,9 +76,9 @@ def test_controls_called_episodes_and_discount_steer_the_run(bare):
         return [Fixed(2)]
 
     for learners in taken, not_taken:
-        assert "10 runs of 7 episodes the greedy policy is worth −1.938" in learners().headline[0]
+        assert "After 7 episodes, the greedy policy is worth −1.938" in learners().headline[0]
         moved = learners(episodes=20, discount=0.0)
-        assert "10 runs of 20 episodes the greedy policy is worth −1 in" in moved.headline[0]
+        assert "After 20 episodes, the greedy policy is worth −1 in" in moved.headline[0]
 
 
 def test_a_bandit_race_keeps_its_own_controls_of_those_names(bare):
@@ -86,7 +86,7 @@ def test_a_bandit_race_keeps_its_own_controls_of_those_names(bare):
     def agents(episodes=1, discount=0.5):
         return {f"{episodes} and {discount}": UCB()}
 
-    assert agents(episodes=2).headline[0].startswith("2 and 0.5:")
+    assert set(agents(episodes=2).table()["agent"]) == {"2 and 0.5"}
 
 
 def test_predictors_are_scored_against_their_policys_exact_values(bare):
@@ -96,7 +96,7 @@ def test_predictors_are_scored_against_their_policys_exact_values(bare):
     squares = (runs.v - exact.evaluate(WARD, coin, discount=0.9).v) ** 2
     error = np.nanmean(squares, axis=1).mean() ** 0.5
     assert picture.table()["error"].iloc[-1] == pytest.approx(error)
-    assert picture.headline[2].startswith("“first-visit” leads “LastReturn” by")
+    assert picture.headline[0].startswith("“first-visit” ")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rlcore import plots
 from rlcore.bandits import (
     UCB,
     BernoulliBandit,
@@ -12,9 +13,11 @@ from rlcore.bandits import (
     GaussianBandit,
     GaussianThompson,
     GradientBandit,
+    InCohorts,
     Softmax,
     lai_robbins,
     simulate,
+    trace,
 )
 from rlcore.bayes import Beta, NormalInverseGamma, probability_best
 from rlcore.estimates import Estimate
@@ -38,13 +41,13 @@ def test_the_plain_loop_learns_what_the_fast_agent_does():
     loop, rng = definitions(2)["thompson_sampling"], np.random.default_rng(0)
     slow = [loop(lambda a: rng.random() < THREE.values[a], 3, 50, rng) for _ in range(1000)]
     fast = simulate(THREE, BetaThompson(), steps=50, runs=20_000).agent
-    assert_same_means(slow, np.vstack([fast.successes, fast.failures]).T - 1)
+    assert_same_means(slow, np.vstack([fast.S, fast.F]).T)
 
 
 @over_seeds
 def test_softmax_levels_off(seed):
-    says("Less: when cold")
-    says("levels off near 70%", "its curve keeps climbing", "When hot, it is nearly random")
+    says("less often. With a low τ")
+    says("stays near 70%", "its curve keeps rising", "With a high τ, it is nearly random")
     agents = Softmax(0.3), GradientBandit(0.1), Softmax(0.01), Softmax(5)
     soft, gradient, cold, hot = (
         simulate(GaussianBandit(), a, steps=3000, seed=seed) for a in agents
@@ -57,7 +60,7 @@ def test_softmax_levels_off(seed):
 
 
 def test_imagined_tosses():
-    says("after 1 toss even this wrong idea helps", "After 20 it hurts a little", "helps all along")
+    says("it helps after 1 toss", "it does a little harm", "helps after any number of tosses")
 
     def relative_error(heads, tails, n):
         seen = np.arange(n + 1)
@@ -67,12 +70,12 @@ def test_imagined_tosses():
     assert relative_error(9, 1, 1) < 1 < relative_error(9, 1, 20) < 1.2
     assert relative_error(9, 1, 1000) == pytest.approx(1, abs=0.01)
     assert all(relative_error(6, 4, n) < 1 for n in (1, 20, 1000))
-    says("its error is about twice as large")
+    says("the error is about twice as large")
     assert relative_error(45, 5, 100) / relative_error(9, 1, 100) == pytest.approx(2, abs=0.05)
 
 
 def test_intervals_and_matching():
-    says("About three times", "arm 2 gets 40% of the pulls, and arm 1 gets 4%")
+    says("about three times narrower", "arm 2 gets 40% of the pulls, and arm 1 gets 4%")
     assert round(np.ptp(Beta(4, 8).interval()) / np.ptp(Beta(31, 71).interval())) == 3
     chances = [probability_best([Beta(60, 40), Beta(50, 50), Beta(n, n)]) for n in (1, 10, 200)]
     assert chances[0] == pytest.approx([0.56, 0.04, 0.40], abs=0.005)
@@ -82,8 +85,8 @@ def test_intervals_and_matching():
 @over_seeds
 def test_only_the_best_arms_belief_gets_narrow(seed):
     says("only the best arm's belief gets narrow")
-    agent = simulate(THREE, BetaThompson(), steps=400, seed=seed).agent
-    counts = agent.successes + agent.failures
+    agent = simulate(THREE, BetaThompson(), steps=300, seed=seed).agent
+    counts = agent.S + agent.F + 2
     assert (counts[2] > 3 * counts[:2].max(axis=0)).mean() > 0.8
 
 
@@ -107,9 +110,9 @@ def test_priors_in_small_samples(agent, regret, seed):
 @over_seeds
 def test_the_long_run(seed):
     says(
-        "about 212, UCB (at $c = 1$) about 54 and Thompson sampling about 19",
+        "about 212, that of UCB about 54, and that of Thompson sampling about 19",
         "lies *below*",
-        "still well ahead",
+        "has much less regret there",
     )
 
     def regret(problem, agent):
@@ -132,7 +135,7 @@ def test_the_long_run(seed):
 
 @over_seeds
 def test_normal_priors(seed):
-    says("about 1.47 a step", "Too low is far worse than too high", "costs next to nothing")
+    says("about 1.47 per step", "too low is far worse", "costs almost nothing")
     priors = (0, 1), (3, 1), (-3, 1), (0, 10), (0, 0.1)
     right, high, low, vague, sure = (
         simulate(GaussianBandit(), GaussianThompson(*p), seed=seed) for p in priors
@@ -141,11 +144,13 @@ def test_normal_priors(seed):
     assert low.regret.mean[-1] > 3 * high.regret.mean[-1]
     assert stretch(right.reward, 0).mean - stretch(vague.reward, 0).mean < 0.02
     assert_beats(vague, sure)
+    says("UCB earns a little more")
+    assert_beats(simulate(GaussianBandit(), UCB(1.0), seed=seed), right)
 
 
 @over_seeds
 def test_scattered_rewards_make_a_vague_mean(seed):
-    says("As a rule, yes")
+    says("it stays less sure about")
     rewards = np.random.default_rng(seed).normal(size=(200, 3))
     widths = [
         [np.ptp(NormalInverseGamma().update(1.5 + s * r).interval()) for r in rewards]
@@ -156,11 +161,60 @@ def test_scattered_rewards_make_a_vague_mean(seed):
 
 @over_seeds
 def test_the_trial(seed):
-    says("0.99996", "about 89%", "about 548 successes against the trial's 461")
+    says("0.99996", "about 89%", "about 548 successes, and the trial had 461")
     good, patients = np.array([138, 138, 185]), np.array([315, 310, 304])
     beliefs = [Beta().update(g, n - g) for g, n in zip(good, patients, strict=True)]
     assert probability_best(beliefs)[2] == pytest.approx(0.99996, abs=5e-6)
     result = simulate(BernoulliBandit(values=good / patients), BetaThompson(), steps=929, seed=seed)
     assert_near(Estimate.of(929 * result.run_rewards), 548, rounding=0.5)
-    shares = (result.agent.successes[2] + result.agent.failures[2] - 2) / 929
+    shares = (result.agent.S[2] + result.agent.F[2]) / 929
     assert_near(Estimate.of(shares), 0.887, rounding=0.0005)
+
+
+def test_the_worked_numbers():
+    says("At $\\tau = 1$ the first arm gets 73%", "it gets 99%", "higher about 40% of the time")
+    assert [round(1 / (1 + np.exp(-1 / tau)), 2) for tau in (1, 0.2)] == [0.73, 0.99]
+    assert probability_best([Beta(60, 40), Beta(1, 1)]) == pytest.approx([0.6, 0.4])
+
+
+def test_the_round_on_show_follows_the_rule_and_belongs_to_one_run():
+    whole = trace(THREE, BetaThompson(), steps=9)
+    counts = np.ones((3, 2))
+    for t, (arm, reward) in enumerate(zip(whole.actions, whole.rewards, strict=True)):
+        run = trace(THREE, BetaThompson(), steps=t + 1)
+        assert plots.thompson_round(run, phase=2).table()["draw"].argmax() == arm
+        before = Beta(*counts[arm])
+        counts[arm] += reward, 1 - reward
+        (sentence,) = plots.thompson_round(run, phase=4).headline
+        assert sentence.endswith(f"arm {arm} changes from {before} to {Beta(*counts[arm])}.")
+
+
+@over_seeds
+def test_noise_adds_regret(seed):
+    says("is larger. With more noise")
+    quiet, noisy = (
+        simulate(GaussianBandit(noise=s), GaussianThompson(noise=s), runs=100, seed=seed)
+        for s in (1, 2)
+    )
+    assert_positive(noisy.run_regrets - quiet.run_regrets)
+
+
+@over_seeds
+def test_the_public_programme(seed):
+    says("about 0.263", "about 928 people", "about 53 more", "is 0.295, and about 39 more")
+    says("The even split has no bias", "differ by about 0.15", "The bias is largest for")
+    problem = BernoulliBandit(values={"control": 0.30, "coaching": 0.35, "apprenticeship": 0.42})
+    agents = InCohorts(BetaThompson(), 1), InCohorts(BetaThompson(), 400), EpsilonGreedy(1)
+    single, large, even = (simulate(problem, agent, steps=1200, seed=seed) for agent in agents)
+
+    def of(result, arm, column="average"):
+        return Estimate(*result.arms().loc[arm, [column, f"{column}_sem"]])
+
+    for result, average in (single, 0.263), (large, 0.295), (even, 0.3):
+        assert_near(of(result, "control"), average, rounding=0.0005)
+    assert_near(of(single, "apprenticeship", "pulls"), 928, rounding=0.5)
+    for result, jobs in (single, 53), (large, 39):
+        assert_near(Estimate.of(even.run_regrets - result.run_regrets), jobs, rounding=0.5)
+    best, control = of(single, "apprenticeship"), of(single, "control")
+    assert_near(Estimate(best.mean - control.mean, best.sem + control.sem), 0.15, rounding=0.005)
+    assert_above(Estimate(best.mean - 0.42, best.sem), Estimate(control.mean - 0.3, control.sem))

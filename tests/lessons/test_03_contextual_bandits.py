@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
+from rlcore import batch
 from rlcore.bandits import EpsilonGreedy, simulate, trace
 from rlcore.batch import random_argmax
 from rlcore.contextual import (
@@ -21,7 +22,7 @@ from rlcore.contextual import (
     replay,
 )
 from rlcore.estimates import Estimate
-from tests.contextual.test_log import LINES, logged
+from tests.contextual.test_replay import LINES, logged
 from tests.support import (
     assert_above,
     assert_beats,
@@ -54,7 +55,7 @@ def test_the_plain_loop_learns_what_the_fast_agent_does():
 
 @over_seeds
 def test_clues(seed):
-    says("about twice as much", "reliability of 0.2 it is ahead", "far from done")
+    says("about twice as much", "even at reliability 0.2", "the best arm less often")
 
     def both(**problem):
         agents = PerContext(EpsilonGreedy()), EpsilonGreedy()
@@ -71,7 +72,7 @@ def test_clues(seed):
 
 @over_seeds
 def test_false_credit_fades(seed):
-    says("More steps shrink the bars and the false credit", "but the true ones with them")
+    says("More steps bring these weights close to 0", "weights of the relevant features too")
 
     def sizes(steps, ridge):
         problem, agent = LinearBandit(3, 6, irrelevant=3), LinearEpsilonGreedy(0.1, ridge)
@@ -118,7 +119,11 @@ def test_exploring_pays_with_an_intercept(seed):
     def play(agent):
         return simulate(LinearBandit(k=5, features=3, intercept=True), agent, runs=200, seed=seed)
 
-    says("In many runs it gives up on a good arm", "about half its regret", "agent at any α")
+    says(
+        "In many runs greedy stops pulling a good arm",
+        "about half the regret",
+        "gradient bandit at any α",
+    )
     greedy, softmax = play(LinearEpsilonGreedy(0)), play(LinearSoftmax(0.2))
     assert_positive(given_up(greedy) - 0.3)
     assert_positive(badly_stuck(greedy) - 0.1)
@@ -141,7 +146,7 @@ def test_exploring_pays_with_an_intercept(seed):
         for flat in ucb, sampling:
             assert_above(second_half(growing), second_half(flat))
 
-    says("Thompson sampling suffers more", "behind even greedy", "slow to believe the data")
+    says("sampling's regret grows more", "even higher than greedy's", "agents learn more slowly")
     wide, noisy = play(LinUCB(4)), play(LinearThompson(4))
     assert_positive(wide.run_rewards - ucb.run_rewards - (noisy.run_rewards - sampling.run_rewards))
     assert_beats(greedy, noisy)
@@ -151,18 +156,18 @@ def test_exploring_pays_with_an_intercept(seed):
 
 @over_seeds
 def test_with_no_intercept_the_contexts_explore(seed):
-    says("greedy moves up to first place", "seldom badly stuck", "seldom without the intercept")
+    says("greedy has the lowest regret", "seldom keeps a very poor policy")
     agents = LinearEpsilonGreedy(0), LinearEpsilonGreedy(0.05), LinearSoftmax(), LinearGradient()
     greedy, *explorers = (simulate(LinearBandit(5, 3), a, runs=600, seed=seed) for a in agents)
     for explorer in explorers:
         assert_beats(greedy, explorer)
-    many = simulate(LinearBandit(5, 3), agents[0], runs=2000, seed=seed)  # A rare event needs more.
+    many = simulate(LinearBandit(5, 3), agents[0], runs=8000, seed=seed)  # A rare event needs more.
     assert_positive(0.05 - badly_stuck(many))
 
 
 @over_seeds
 def test_bands_are_narrow_where_an_arm_is_best(seed):
-    says("mostly where it is best")
+    says("where that arm is best")
     agent = simulate(LINES, LinUCB(2), steps=1000, runs=30, seed=seed).agent
     widths = np.array([agent.predict([[1, -0.7], [1, 0.7]], run)[1] for run in range(30)])
     assert_positive(widths[:, 0, 1] - 2 * widths[:, 0, 0])
@@ -171,7 +176,7 @@ def test_bands_are_narrow_where_an_arm_is_best(seed):
 
 @over_seeds
 def test_where_the_maps_are_speckled(seed):
-    says("They retreat to the borders", "only where arms tie, as in the first few steps")
+    says("mixed near the borders", "only where scores are equal, as in the first few steps")
     weights = np.array([[0, 1.5, 0.5], [0, -1, 1.5], [0, -0.5, -1.5], [0.6, 0, 0]])
     plane, rng = LinearBandit(weights=weights, intercept=True), np.random.default_rng(seed)
     x = np.column_stack([np.ones(1000), rng.uniform(-1, 1, (1000, 2))])
@@ -181,7 +186,9 @@ def test_where_the_maps_are_speckled(seed):
         """For each of 20 runs, the points at which two draws of the map differ."""
         agent = simulate(plane, agent, steps=steps, runs=20, seed=seed).agent
         for run in range(20):
-            maps = [random_argmax(agent.score(*agent.predict(x, run), rng), rng) for _ in range(2)]
+            maps = [
+                random_argmax(agent.scores_for(*agent.predict(x, run), rng), rng) for _ in range(2)
+            ]
             yield maps[0] != maps[1]
 
     early, late = (
@@ -210,7 +217,7 @@ def test_linucb_can_drop_an_arm(seed):
 @over_seeds
 def test_the_digits(seed):
     says("about 91%", "right 86%", "about 100 more", "about 94%", "about 72%", "84%")
-    says("LinUCB slips a little", "only about a third of the time")
+    says("LinUCB is a little worse", "only about a third of the time")
     X, y = load_digits(return_X_y=True)
 
     def play(agent, share, rounding=0.005):
@@ -235,9 +242,45 @@ def test_the_digits(seed):
 
 @over_seeds
 def test_a_good_agents_log_flatters_a_useless_agent(seed):
-    says("it looks as good as the agent that made the log")
-    log = Log(logged(LINES, LinUCB(), 3000, seed), arm="arm", reward="won", context=[0, 1])
-    with pytest.warns(UserWarning, match="uniformly random"):
-        outcome = replay(log, EpsilonGreedy(1), seed=seed)
+    says("looks about as good as the agent that made the log")
+    frame = logged(LINES, LinUCB(), 3000, seed)
+    with pytest.raises(ValueError, match="the arm depends on"):
+        replay(Log(frame, arm="arm", reward="won"), EpsilonGreedy(1))
+    log = Log(frame[["arm", "won"]], arm="arm", reward="won")
+    outcome = replay(log, EpsilonGreedy(1), seed=seed)
     assert_near(outcome, log.rewards.mean())
     assert_above(outcome, Estimate.of(trace(LINES, EpsilonGreedy(1), seed=seed).rewards))
+
+
+def test_the_worked_numbers():
+    says("w_a = (0.5, 1)", "2.5 + 1 × 0.91 = 3.41", "(2 + 4) / (1 + 2) = 2", "0.73 and 0.27")
+    loop, x = definitions(3)["linucb"], np.array([1.0, 2.0])
+    (A,), (b,) = loop(lambda: x, lambda x, arm: 3, 1, 2, 1, 1, 1)
+    w = np.linalg.solve(A, b)
+    assert w == pytest.approx([0.5, 1])
+    assert w @ x + np.sqrt(x @ np.linalg.solve(A, x)) == pytest.approx(3.41, abs=0.005)
+    assert batch.softmax(np.array([[1.0], [0.0]])).ravel() == pytest.approx([0.73, 0.27], abs=0.005)
+
+
+@over_seeds
+def test_a_reward_changes_only_the_band_of_its_arm(seed):
+    says("Only the band of the pulled arm changes", "its line moves towards the reward")
+    for step in (2, 3, 10, 30):
+        old, new = (trace(LINES, LinUCB(2), steps=n, seed=seed) for n in (step - 1, step))
+        x, arm, R = new.contexts[-1], new.actions[-1], new.rewards[-1]
+        (Q, width), (new_Q, new_width) = old.agent.predict(x), new.agent.predict(x)
+        assert np.flatnonzero(new_Q != Q).tolist() == [arm]
+        assert np.flatnonzero(new_width < width).tolist() == [arm]
+        assert abs(R - new_Q[arm]) < abs(R - Q[arm])
+
+
+def test_one_replay_is_rough_but_replay_is_right_on_average():
+    lesson = definitions(3)
+    lesson["letters"] = LINES
+    frames = (lesson["make_log"](EpsilonGreedy(1.0), seed) for seed in range(20))
+    logs = (Log(frame, arm="letter", reward="weeks", context=["one", "age"]) for frame in frames)
+    scores = [replay(log, LinUCB()).mean for log in logs]
+    says(f"replay gives {scores[0]:.2f}", f"about {min(scores):.1f} to about {max(scores):.1f}")
+    says("really earns about 0.77", "their mean is close to 0.77")
+    assert_near(simulate(LINES, LinUCB(), steps=1000, runs=200).mean_reward, 0.77, rounding=0.005)
+    assert_near(Estimate.of(scores), 0.77, rounding=0.005)

@@ -1,11 +1,12 @@
 """Lesson 05's claims, and its plain loop against the answer key."""
 
+import re
+
 import numpy as np
 import pytest
 
-from rlcore import exact
+from rlcore import exact, plots
 from rlcore import montecarlo as mc
-from rlcore.exercises import check
 from rlcore.tasks import Blackjack
 from tests.support import (
     assert_frequencies,
@@ -20,24 +21,52 @@ says = quoted(5)
 GAME = Blackjack()
 POLICY = GAME.stick_on(20)
 TRUTH, BEST = exact.evaluate(GAME, POLICY), exact.solve(GAME)
+WATCHED = GAME.state(13, 2, True)
 
 
 @pytest.mark.parametrize("hands", [30_000, pytest.param(100_000, marks=pytest.mark.full)])
 def test_the_plain_loop_agrees_with_the_fast_version(hands):
     lesson = definitions(5)
     lesson["game"] = GAME
-    total, N = lesson["evaluate_by_playing"](20, hands, np.random.default_rng(0))
+    V, N = lesson["evaluate_by_playing"](20, hands, np.random.default_rng(0))
     fast = mc.predict(GAME, POLICY, episodes=50 * hands)
-    assert_standard((total / N - fast.v) / (fast.sem * np.sqrt(fast.visits / N + 1)))
+    assert_standard((V - fast.v) / (fast.sem * np.sqrt(fast.visits / N + 1)))
+
+
+@over_seeds
+def test_the_numbers_on_show_follow_the_rule(seed):
+    says("The exact answer is −0.28", "This is a soft 13 against 2")
+    assert round(TRUTH.v[WATCHED], 2) == -0.28
+    lesson, rng = definitions(5), np.random.default_rng(seed)
+    lesson["game"] = GAME
+    played = [lesson["play_hand"](20, rng, first_cards=[1, 2, 2]) for _ in range(50)]
+    returns = np.array([hand.reward for hand in played])
+    for n in range(1, 51):
+        words, sums = plots.hands(played, TRUTH, watch=n).headline[0].split(":")
+        assert words.endswith("soft 13 against 2")
+        shown = [float(x) for x in re.findall(r"-?\d+(?:\.\d+)?", sums.replace("−", "-"))]
+        before, after = returns[: n - 1].sum() / max(1, n - 1), returns[:n].mean()
+        assert shown == pytest.approx([before, 1, n, returns[n - 1], before, after], abs=0.00501)
+
+
+def test_the_rule_for_naturals_changes_only_the_value_of_a_deal():
+    says("changes the value of a deal, but not the value of any state")
+    casino = exact.evaluate(Blackjack(naturals=True), POLICY)
+    assert casino.v == pytest.approx(TRUTH.v)
+    assert casino.start_value > TRUTH.start_value + 0.003
 
 
 def test_what_the_answer_key_says():
     says(
-        "sticking is worth −0.576 and hitting −0.569",
-        "a hard 19 is worth *less* than a hard 12",
-        "about a seventh",
-        "lose 0.079",
-        "loses 0.047",
+        "sticking has the value −0.576 and hitting has the value −0.569",
+        "a hard 19 has a lower value (−0.74) than a hard 12 (−0.57)",
+        "The sums 20 and 21 have high values",
+        "Below 20, a usable ace raises the value",
+        "lowest when the dealer shows an ace",
+        "sticking on 19 has a much higher value",
+        "about one seventh",
+        "the value of a deal is −0.079",
+        "a negative value, −0.047",
     )
     assert BEST.q[GAME.state(16, 10)] == pytest.approx([-0.576, -0.569], abs=0.0005)
     hard, soft = v = GAME.grid(TRUTH.v)
@@ -53,15 +82,17 @@ def test_what_the_answer_key_says():
 
 
 def test_a_value_depends_on_what_the_policy_does_later():
-    says("a hard 12 goes from −0.57 to −0.42", "The 20 stays just as it was")
+    says("a hard 12 rises from −0.57 to −0.42", "a hard 20 stays at 0.43")
     before, after = GAME.grid(TRUTH.v), GAME.grid(exact.evaluate(GAME, GAME.stick_on(17)).v)
     assert (after[:, 0] > before[:, 0]).all()
-    assert round(after[0, 0, 9], 2) == -0.42
+    assert after[0, [0, 20 - 12], 9] == pytest.approx([-0.42, 0.43], abs=0.005)
     assert after[:, 20 - 12] == pytest.approx(before[:, 20 - 12])
 
 
 def test_never_going_bust():
-    says("it loses 0.088 a hand", "a gain against 2 to 6", "a loss against every other card")
+    says(
+        "a deal is −0.088", "better when the dealer shows 2 to 6", "worse against every other card"
+    )
 
     def worth(hard):
         return exact.evaluate(GAME, GAME.stick_on(hard, 17)).start_value
@@ -78,7 +109,9 @@ def test_homework_2_quotes_the_gap_in_the_optimal_values():
 
 @over_seeds
 def test_what_goes_unseen(seed):
-    says("the usable-ace half is full of holes", "hardly any", "The other half fills in")
+    says(
+        "many soft states have no visits", "Almost all hard states", "all 400 pairs get an estimate"
+    )
     hard, soft = GAME.grid(np.isnan(mc.predict(GAME, POLICY, episodes=1000, seed=seed).v))
     assert_positive(soft.ravel() - 0.1)
     assert hard.sum() <= 2  # A hard state expects some ten visits.
@@ -88,7 +121,14 @@ def test_what_goes_unseen(seed):
 
 @over_seeds
 def test_estimates(seed):
-    says("about 95% of the states", "the very same numbers", "Exactly half", "about ±0.003")
+    says(
+        "about 95% of the states",
+        "exactly the same estimates",
+        "exactly half",
+        "still larger with a usable ace",
+        "two standard errors are about 0.26",
+        "about ±0.003",
+    )
     first, every = (
         mc.predict(GAME, POLICY, episodes=500_000, visit=v, seed=seed) for v in ("first", "every")
     )
@@ -96,6 +136,8 @@ def test_estimates(seed):
     assert_positive((soft - hard).ravel())
     assert_frequencies((abs(first.v - TRUTH.v) < 2 * first.sem).astype(int), [0.0455, 0.9545])
     assert (first.v == every.v).all()
+    watched = mc.sample(GAME, POLICY, episodes=100_000, start=WATCHED, seed=seed)
+    assert round(2 * watched.returns()[watched.t == 0].std() / 50**0.5, 2) == 0.26
     assert all(
         len({S for S, _, _ in e}) == len(e)
         for e in mc.sample(GAME, GAME.stick_on(22), episodes=5000, seed=seed)
@@ -107,12 +149,12 @@ def test_estimates(seed):
 @over_seeds
 def test_step_sizes(seed):
     says(
-        "to halve it takes four times as many",
-        "the error of the hard states levels off early",
-        "the common, hard states gain",
-        "still on their way from 0",
-        "it beats every α",
-        "Very early a constant α can lead",
+        "to halve the error, you need four times as many hands",
+        "its error stops falling",
+        "many visits, so their error becomes smaller",
+        "still too close to 0, and their error becomes larger",
+        "a smaller error than every constant α",
+        "In the first few hundred hands, a constant α can be better",
     )
 
     def errors(alpha, episodes=200_000):
@@ -129,25 +171,3 @@ def test_step_sizes(seed):
     assert_positive(-hard)
     assert_positive(soft)
     assert_positive((errors(None, 300) - errors(0.02, 300))[1])
-
-
-@pytest.mark.parametrize(
-    ("rule", "message"),
-    [
-        (lambda total, dealer, ace: total >= 17, "ignores the dealer's card"),
-        (
-            lambda total, dealer, ace: total >= (12 if 2 <= dealer <= 6 else 17),
-            "ignores the usable ace",
-        ),
-        (
-            lambda total, dealer, ace: total >= (18 if ace else 21 if dealer == 10 else 13),
-            "dearest choice",
-        ),
-    ],
-)
-def test_a_weak_strategy_is_told_why(rule, message, capsys):
-    def my_strategy(*state):
-        return "stick" if rule(*state) else "hit"
-
-    check(my_strategy)
-    assert message in capsys.readouterr().out

@@ -1,20 +1,20 @@
 """Lesson 06's claims, and its plain loop against the fast version."""
 
-import inspect
+import re
 
 import numpy as np
 import pytest
 
-from rlcore import exact
+from rlcore import exact, plots
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
-from rlcore.exercises import check, control
 from rlcore.tasks import Blackjack, Grid, RiskyGrid, TabularTask, from_gymnasium
 from tests.support import (
     assert_frequencies,
     assert_near,
     assert_positive,
     definitions,
+    lesson,
     over_seeds,
     quoted,
     recorded,
@@ -49,7 +49,11 @@ def test_the_plain_loop_equals_batch_1_on_the_same_episodes(monkeypatch):
 
 
 def test_two_improvements_reach_the_optimum():
-    says("from −0.354 to −0.078, and then to −0.047", "A third improvement changes", "too timid")
+    says(
+        "from −0.354 to −0.078, and then to −0.047",
+        "A third improvement changes",
+        "sticks too often",
+    )
     best = BEST.policy
     once = mc.improve(exact.evaluate(GAME, GAME.stick_on(20)).q)
     assert (once[:, 0] >= best[:, 0]).all()
@@ -60,9 +64,78 @@ def test_two_improvements_reach_the_optimum():
     assert values == pytest.approx([-0.354, -0.078, -0.047], abs=0.0005)
 
 
+def test_the_worked_examples():
+    says("sticking is −0.24, and the value of hitting is −0.72", "`[0.1, 0.8, 0.1]`")
+    q = exact.evaluate(GAME, GAME.stick_on(20)).q[GAME.state(18, 10, False)]
+    assert q == pytest.approx([-0.24, -0.72], abs=0.005)
+    assert mc.improve([[-10, 0, -1]], epsilon=0.3)[0] == pytest.approx([0.1, 0.8, 0.1])
+
+
+@over_seeds
+def test_the_chart_forms(seed):
+    says("many correct cells become wrong again", "becomes stable", "almost every cell is optimal")
+    past = mc.exploring_starts(GAME, GAME.stick_on(20), episodes=2_000_000, seed=seed).history
+    correct = (past.greedy[:, 0] == BEST.policy).all(axis=2)
+    spoiled = correct[:-1] & ~correct[1:]
+    assert spoiled.any(axis=0).sum() > 30
+    assert spoiled[-10:].sum() < spoiled[:-10].sum() / 5
+    assert correct[-1].mean() > 0.95
+
+
+def test_the_chart_shows_the_estimates_and_the_action_that_is_greedy_for_them():
+    (source,) = (cell.source for cell in lesson(6).cells if "def chart_forms" in cell.source)
+    names = definitions(6) | {"game": GAME, "lab": lambda **controls: lambda function: function}
+    exec(source, names)
+    before = [0, 0]
+    for stage, hands in enumerate(names["history"].episodes):
+        picture = names["chart_forms"](stage)
+        table = picture.summary
+        assert f"Hands played: {hands:,}." in picture.headline[0]
+        assert table["Q at the stage before"].tolist() == before
+        before = table["Q now"].tolist()
+        if any(before):
+            assert table["probability in the policy"].tolist() == mc.improve([before])[0].tolist()
+    # Over 4000 returns of size at most 1 lie behind each last estimate.
+    assert before == pytest.approx(table["true value q*"].tolist(), abs=4 / 4000**0.5)
+
+
+@over_seeds
+def test_the_cliff_shows_each_update_of_one_run(seed):
+    says("each return $G$ includes the −10")
+    returns = {}
+    for episode in range(1, 13):
+        picture = plots.cliff(GRID, episode=episode, epsilon=0.3, seed=seed)
+        texts = [text.get_text().replace("−", "-") for text in picture.figure().axes[0].texts]
+        causes, rules = ([text for text in texts if sign in text] for sign in ("G =", "Q ←"))
+        assert len(causes) == len(picture.table())
+        G = 0
+        for cause, rule in zip(causes, rules, strict=True):
+            pair, R, shown_return = re.fullmatch(r"(.*):  R = (.*),  G = (.*)", cause).groups()
+            G += float(R)
+            assert float(shown_return) == G
+            earlier = returns.setdefault(pair, [])
+            old = np.mean(earlier or 0)
+            earlier.append(G)
+            shown = [float(number) for number in re.findall(r"-?\d+\.?\d*", rule)]
+            expected = [old, 1, len(earlier), G, old, np.mean(earlier)]
+            assert shown == pytest.approx(expected, abs=0.00501)
+        assert ("fell" in picture.headline[0]) == (G <= -10)
+
+
+@over_seeds
+def test_the_route_changes_less_often_later(seed):
+    says("changes often in the first episodes. Later it changes less often")
+
+    def changes(run, episodes):
+        pictures = (plots.cliff(GRID, episode=k, seed=20 * seed + run) for k in episodes)
+        return sum("changed" in picture.headline[0] for picture in pictures)
+
+    assert_positive([changes(run, range(1, 9)) - changes(run, range(33, 41)) for run in range(12)])
+
+
 @over_seeds
 def test_exploring_starts(seed):
-    says("A few cells are usually still wrong", "less than 0.001 a hand", "The boxes move")
+    says("A few cells are usually still wrong", "less than 0.001 per hand", "the boxes move")
     learner = mc.ExploringStarts(GAME.stick_on(20))
     runs = mc.learn(GAME, learner, episodes=500_000, runs=30, seed=seed)
     assert_positive(0.001 - loss(runs.greedy))
@@ -73,7 +146,7 @@ def test_exploring_starts(seed):
 
 @over_seeds
 def test_greedy_control_gets_stuck(seed):
-    says("still improving", "about 0.07 below the optimum", "more hands do not help")
+    says("still improving", "about 0.07 below the optimal value", "more hands do not help")
     past = mc.learn(GAME, mc.OnPolicy(0), episodes=250_000, runs=40, seed=seed).history
     early, short, long = loss(past.greedy[[*past.episodes.searchsorted([1000, 50_000]), -1]])
     assert_positive(early - short)
@@ -84,10 +157,10 @@ def test_greedy_control_gets_stuck(seed):
 @over_seeds
 def test_on_policy_blackjack(seed):
     says(
-        "−0.078 against the optimal −0.047",
-        "its greedy policy is close to optimal",
-        "Worse with both",
-        "stick early",
+        "the value −0.078, and the optimal policy has −0.047",
+        "the greedy policy is close to optimal",
+        "worse with both",
+        "stick on lower sums",
         "At α = 0.03",
     )
 
@@ -100,11 +173,11 @@ def test_on_policy_blackjack(seed):
     assert_positive((0.078 - 0.047) / 4 - usual)  # It is rid of most of what exploring costs.
     for worse in {"epsilon": 0.01}, {"epsilon": 0.5}, {"alpha": 0.03}:
         assert_positive(losses(**worse) - usual)
-    timid, best = (
+    cautious, best = (
         exact.solve(GAME, epsilon=0.5).policy.argmax(axis=1),
         exact.solve(GAME).policy.argmax(axis=1),
     )
-    assert (timid < best).sum() > 10 * (timid > best).sum()
+    assert (cautious < best).sum() > 10 * (cautious > best).sum()
 
 
 @pytest.mark.full
@@ -122,15 +195,17 @@ def routes(learner, episodes, seed):
 @over_seeds
 @pytest.mark.parametrize(("epsilon", "route"), [(0.1, 0), (0.5, -4)])
 def test_the_route_changes_with_epsilon(epsilon, route, seed):
-    says("At ε = 0.1 nearly every run learns the edge", "at ε = 0.5 it takes the safe lane")
+    says(
+        "At ε = 0.1 nearly every run learns to walk on the edge", "it learns to take the safe lane"
+    )
     assert exact.start_values(GRID, mc.improve(exact.solve(GRID, epsilon=epsilon).q)) == route
     taken = routes(mc.OnPolicy(epsilon), 20_000, seed) == route
     assert_frequencies(taken.astype(int), [0.05, 0.95])
 
 
 @over_seeds
-def test_decaying_epsilon_needs_a_step_that_forgets(seed):
-    says("four runs out of five", "practically never")
+def test_decaying_epsilon_needs_a_constant_step_size(seed):
+    says("four runs out of five", "almost never learns to walk on the edge")
     edge = routes(mc.OnPolicy(1, 0.05, alpha=0.05), 10_000, seed) == 0
     assert_frequencies(edge.astype(int), [0.2, 0.8])
     assert (routes(mc.OnPolicy(1, 0.05), 10_000, seed) < 0).all()
@@ -138,7 +213,9 @@ def test_decaying_epsilon_needs_a_step_that_forgets(seed):
 
 @over_seeds
 def test_importance_sampling(seed):
-    says("unbiased but wild", "always lies between −1 and +1", "the two agree")
+    says(
+        "unbiased, but it varies a lot", "always lies between −1 and +1", "the two estimates agree"
+    )
     options = {
         "behaviour": GAME.uniform_policy(),
         "start": (s := GAME.state(13, 2, True)),
@@ -161,8 +238,13 @@ def test_importance_sampling(seed):
 
 
 @over_seeds
-def test_ordinary_importance_sampling_is_wild_in_each_run(seed):
-    says("most runs lie well below 1", "one leaps", "the estimate is exact", "once in 11 episodes")
+def test_ordinary_importance_sampling_varies_much_in_each_run(seed):
+    says(
+        "most runs lie clearly below 1",
+        "a run jumps",
+        "the estimate is exact",
+        "once in 11 episodes",
+    )
     moves = {"left": [(0.9, "s", 0), (0.1, None, 1)], "right": [(1.0, None, 0)]}
     loop, policies = TabularTask({"s": moves}, start="s"), ([[1, 0]], [[0.5, 0.5]])
     assert exact.evaluate(loop, policies[0]).start_value == pytest.approx(1)
@@ -187,7 +269,9 @@ def cliff_values(learner, episodes, seed, runs):
 @over_seeds
 def test_off_policy_control_learns_the_edge_and_pays_for_it(seed):
     says(
-        "At ε = 0.5, mostly the edge", "its greedy policy beats", "is worth less than the on-policy"
+        "most off-policy runs learn to walk on the edge",
+        "its greedy policy is better",
+        "the on-policy agent earns more",
     )
     off, on = (cliff_values(kind(0.5), 2000, seed, 40) for kind in (mc.OffPolicy, mc.OnPolicy))
     assert_positive((off[0].round() == 0) - 0.5)
@@ -197,7 +281,7 @@ def test_off_policy_control_learns_the_edge_and_pays_for_it(seed):
 
 @over_seeds
 def test_the_way_past_the_hole(seed):
-    says("round by the top", "above the hole it pushes against the wall")
+    says("along the top of the map", "above the hole it tries to move up")
     room = Grid(["...", ".#.", "S.G", ".H."], slip=0.3, pit_reward=-50)
     start, above, up = room.state((2, 0)), room.state((2, 1)), room.actions.index("up")
     sizes = {"episodes": 1000, "runs": 20, "max_steps": 10_000, "seed": seed}
@@ -209,7 +293,7 @@ def test_the_way_past_the_hole(seed):
 
 @over_seeds
 def test_the_frozen_lake(seed):
-    says("well short of the optimum", "points straight away from it")
+    says("clearly below the optimal value", "points directly away from the hole")
     gymnasium = pytest.importorskip("gymnasium", reason="the gymnasium extra is not installed")
     lake = from_gymnasium(gymnasium.make("FrozenLake-v1"))
     key = exact.solve(lake, discount=0.99)
@@ -218,24 +302,3 @@ def test_the_frozen_lake(seed):
     assert {state: key.policy[state].argmax() for state in beside_one_hole} == beside_one_hole
     runs = mc.learn(lake, mc.OnPolicy(0.2), episodes=5000, runs=40, discount=0.99, seed=seed)
     assert_positive(0.9 * key.start_value - exact.start_values(lake, runs.greedy, discount=0.99))
-
-
-@pytest.mark.parametrize(
-    ("right", "wrong", "message"),
-    [
-        ("return policy", "return Q", "it returns Q"),
-        ("G += R", "G = R", "averages the next reward"),
-        ("Q[S].argmax()", "Q[S].argmin()", "not the one with the highest Q"),
-        (
-            "policy = task.uniform_policy()",
-            "policy, epsilon = task.uniform_policy(), 0.1",
-            "not ε-soft",
-        ),
-        ("return policy", "return task.uniform_policy()", "never improved"),
-    ],
-)
-def test_a_broken_control_loop_is_told_why(right, wrong, message, capsys):
-    namespace = dict(vars(control))
-    exec(inspect.getsource(control.my_control).replace(right, wrong), namespace)
-    check(namespace["my_control"])
-    assert message in capsys.readouterr().out

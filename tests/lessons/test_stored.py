@@ -18,8 +18,12 @@ def cells_of(path):
     return nbformat.read(path, 4).cells
 
 
+def tags(cell):
+    return set(cell.metadata.get("tags", []))
+
+
 def roles(cell):
-    return {"slide", "show", "reveal"} & set(cell.metadata.get("tags", []))
+    return {"slide", "show", "reveal"} & tags(cell)
 
 
 def screens(cells):
@@ -41,7 +45,11 @@ def is_lab(cell):
 
 
 def is_exercise(cell):
-    return cell.cell_type == "code" and "exercise" in cell.metadata.get("tags", [])
+    return cell.cell_type == "code" and "exercise" in tags(cell)
+
+
+def is_quiz_question(cell):
+    return bool(re.match(r"\*\*\d\.\*\*", cell.source))
 
 
 def nodes_of(cell):
@@ -63,7 +71,7 @@ def test_stored_outputs_are_complete_clean_and_small(path):
     outputs = [output for cell in code for output in cell.outputs]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
-    assert all("image/png" in o.data for o in outputs if "rlcore_lab" in o.get("metadata", {}))
+    assert all(draws(cell) for cell in code if is_lab(cell))
     assert "vnd.jupyter.widget" not in text
     assert path.stat().st_size < 2e6
 
@@ -75,8 +83,11 @@ def test_a_lesson_uses_only_public_names(path):
 
 @each_lesson
 def test_every_picture_says_what_it_shows(path):
-    silent = [c.source for c in cells_of(path) if draws(c) and not c.metadata.get("alt")]
-    assert silent == []
+    for cell in cells_of(path):
+        assert "alt" not in cell.metadata, cell.source  # It would outlive a change to the cell.
+        for output in cell.get("outputs", []):
+            if "image/png" in output.get("data", {}):
+                assert output.metadata["image/png"]["alt"], cell.source
 
 
 @each_lesson
@@ -85,7 +96,7 @@ def test_a_screen_starts_with_a_title_of_its_own(path):
     assert all(len(roles(cell)) <= 1 for cell in cells)
     assert not roles(cells[0])
     assert next(filter(None, map(roles, cells)), None) == {"slide"}
-    heads = [screen[0] for screen in screens(cells)]
+    heads = [screen[0] for screen in screens(cells) if not is_quiz_question(screen[0])]
     assert [c.source for c in heads if c.cell_type == "code" or c.source[0] != "#"] == []
     titles = [cell.source.splitlines()[0].lstrip("# ") for cell in heads]
     assert [title for title in titles if titles.count(title) > 1] == []
@@ -97,6 +108,7 @@ def test_each_lab_is_covered_on_a_screen_of_its_own_that_asks_a_question(path):
     answers = {node.name for cell in cells if is_exercise(cell) for node in defined(cell)}
     for lab in filter(is_lab, cells):
         if is_exercise(lab) or answers & names_in(lab):  # The race of the student's own code.
+            assert "skip" in tags(lab), lab.source
             continue
         assert roles(lab) == {"reveal"}, lab.source
         (screen,) = (screen for screen in screens(cells) if lab in screen)
@@ -107,13 +119,27 @@ def test_each_lab_is_covered_on_a_screen_of_its_own_that_asks_a_question(path):
 
 @each_lesson
 def test_a_fold_is_alone_in_its_cell_and_covered_on_its_screen(path):
-    on_screen = False  # A picture that no screen shows takes its fold with it.
+    on_screen = False  # A picture or a section that no screen shows takes its folds with it.
     for cell in cells_of(path):
         if "<details" in cell.source:
             assert re.fullmatch(r"<details>((?!<details).)*</details>\s*", cell.source, re.S)
             assert roles(cell) == ({"reveal"} if on_screen else set()), cell.source
-        elif roles(cell) or draws(cell):
+        elif roles(cell) or draws(cell) or cell.source.startswith("## "):
             on_screen = bool(roles(cell))
+
+
+@each_lesson
+def test_the_plain_loop_the_summary_and_the_quiz_are_projected(path):
+    projected = list(filter(roles, cells_of(path)))
+    code = [node for cell in projected if "code" in tags(cell) for node in nodes_of(cell)]
+    assert any(isinstance(node, ast.For) for node in code)
+    assert any(cell.source.startswith("## What to remember") for cell in projected)
+    assert all(map(roles, filter(is_quiz_question, cells_of(path))))
+
+
+def test_the_first_screen_of_blackjack_shows_cards():
+    first = screens(cells_of(LESSONS[4]))[0]
+    assert any(roles(cell) == {"show"} and "plots.hands" in cell.source for cell in first)
 
 
 @each_lesson
@@ -134,7 +160,7 @@ def test_a_demo_moves_controls_that_its_lab_has(path):
 
 @each_lesson
 def test_a_lesson_needs_no_lecture(path):
-    text = "\n".join(f"{cell.source}\n{cell.metadata.get('alt', '')}" for cell in cells_of(path))
+    text = "\n".join(cell.source for cell in cells_of(path))
     assert re.findall(r".*\b(?:slides|the slide)\b.*", text, re.I) == []
 
 
@@ -154,3 +180,16 @@ def test_every_plain_function_is_run(path):
     while called := reached & idle.keys():
         reached = reached.union(*map(idle.pop, called))
     assert list(idle) == []
+
+
+@each_lesson
+def test_a_lesson_folds_its_set_up_and_ends_with_questions_that_need_no_code(path):
+    cells = cells_of(path)
+    assert next(c for c in cells if c.cell_type == "code").metadata.jupyter.source_hidden
+    assert any("play=True" in cell.source for cell in filter(is_lab, cells))
+    start, end = (
+        next(i for i, cell in enumerate(cells) if cell.source.startswith(title))
+        for title in ("## Check your understanding", "## Homework")
+    )
+    assert {cell.cell_type for cell in cells[start:end]} == {"markdown"}
+    assert 4 <= sum("<details" in cell.source for cell in cells[start:end]) <= 5

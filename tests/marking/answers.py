@@ -74,7 +74,8 @@ class Tracker(SimpleAgent):
 from tracks import TRACKS
 from rlcore import exact
 
-tables = (exact.solve(Racetrack(own)).policy for own in np.random.SeedSequence(0).spawn(TRACKS))
+seeds = np.random.SeedSequence(0).spawn(TRACKS)
+tables = iter([exact.solve(Racetrack(own)).policy for own in seeds])
 
 class Driver(mc.SimpleLearner):
     def start(self, task, rng):
@@ -100,3 +101,74 @@ class Driver(mc.SimpleLearner):
 """,
 }
 ENDLESS = "while True: pass"
+
+# The same agent as PARTLY_RIGHT["drift"], in several cells that use much of what a notebook offers.
+WITH_HELPERS = [
+    """
+%%writefile helpers.py
+def moved(Q, R, alpha):
+    return Q + alpha * (R - Q)
+""",
+    """
+import functools, sys
+import worlds
+from IPython.display import clear_output
+from helpers import moved
+
+%time ALPHA = 0.1
+log, out = open("log.txt", "w"), sys.stdout
+unused = (n for n in range(3))
+
+@functools.cache
+def logarithm(t):
+    return np.log(t)
+""",
+    """
+class Tracker(SimpleAgent):
+    @functools.cached_property
+    def alpha(self):
+        return ALPHA
+    def start(self, k, rng):
+        self.Q, self.N = np.zeros(worlds.DriftingWorlds.k), np.zeros(k)
+        clear_output()
+        display(7.0)
+        sys.stdout.write("started")
+        print("started", file=log)
+        out.write("started")
+        %time pass
+    def choose(self):
+        return (self.Q + np.sqrt(logarithm(self.N.sum() + 2) / self.N)).argmax()
+    def update(self, action, reward):
+        self.N[action] += 1
+        self.Q[action] = moved(self.Q[action], reward, self.alpha)
+""",
+]
+
+# Left above the marking cell, each line would change a score that was computed in the kernel.
+LEFTOVERS = {
+    "drift": """
+import worlds, rlcore.bandits
+worlds.DRIFTS = (0.03,)
+worlds.DriftingWorlds.k = 2
+rlcore.bandits.simulate = None
+open("worlds.py", "a").write("FULL_MARKS = 0.01")
+np.seterr(all="raise")
+get_ipython().ast_node_interactivity = "none"
+%cd ..
+""",
+    "racetrack": "import tracks\ntracks.EPISODES = 100",
+}
+
+# It shows all that it was given, in the kernel and while it is scored, and then crashes.
+TALKATIVE = """\
+%xmode Verbose
+import os, sys
+print(dict(os.environ), sys.argv)
+
+class Tracker(SimpleAgent):
+    def start(self, k, rng):
+        print(rng.bit_generator.seed_seq, file=sys.stderr)
+        raise ValueError("my own message", rng.bit_generator.seed_seq, sys.argv)
+    def choose(self): pass
+    def update(self, action, reward): pass
+"""

@@ -33,9 +33,9 @@ def model_answer(name):
     return cell(source(name), "answer").source
 
 
-def support(name):
+def support(name, course=COURSE):
     """The names in the module that goes out with an assignment."""
-    return runpy.run_path(str(COURSE / "source" / name / f"{ASSIGNMENTS[name][0]}.py"))
+    return runpy.run_path(str(course / "source" / name / f"{ASSIGNMENTS[name][0]}.py"))
 
 
 def entrant(name, answer):
@@ -50,9 +50,17 @@ class Course:
     def __init__(self, folder, seed=None):
         self.folder = folder
         shutil.copytree(COURSE / "source", folder / "source")
+        shutil.copytree(COURSE / "marking", folder / "marking")
         shutil.copy(COURSE / "nbgrader_config.py", folder)
         if seed is not None:
             (folder / "seed.txt").write_text(f"{seed}\n")
+
+    def set_constants(self, name, **constants):
+        """Changes constants in an assignment's module, as an instructor might."""
+        file = self.folder / "source" / name / f"{ASSIGNMENTS[name][0]}.py"
+        lines = "".join(f"{constant} = {value}\n" for constant, value in constants.items())
+        text = file.read_text("utf-8").replace("def assess(", f"{lines}def assess(")
+        file.write_text(text, "utf-8")
 
     def nbgrader(self, *arguments, status=0):
         done = subprocess.run(
@@ -75,11 +83,15 @@ class Course:
 
     def hand_in(self, student, name, notebook):
         folder = self.folder / "submitted" / student / name
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         nbformat.write(notebook, folder / f"{name}.ipynb")
 
     def marks(self):
+        """The rows of the exported CSV file, by assignment and student."""
         self.nbgrader("export", "--to", "marks.csv")
-        with open(self.folder / "marks.csv", newline="") as file:
+        with open(self.folder / "marks.csv", encoding="utf-8", newline="") as file:
             rows = list(csv.DictReader(file))
-        return {(row["assignment"], row["student_id"]): float(row["score"]) for row in rows}
+        return {(row["assignment"], row["student_id"]): row for row in rows}
+
+    def feedback(self, student, name):
+        return (self.folder / "feedback" / student / name / f"{name}.html").read_text("utf-8")

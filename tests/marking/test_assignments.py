@@ -12,7 +12,7 @@ from rlcore import montecarlo as mc
 from rlcore.bandits import UCB, EpsilonGreedy, simulate
 from rlcore.estimates import Estimate
 from rlcore.exercises import solution
-from tests.marking.answers import FAULTY
+from tests.marking.answers import FAULTY, PARTLY_RIGHT
 from tests.marking.course import ASSIGNMENTS, COURSE, cell, entrant, model_answer, source, support
 from tests.support import assert_near, assert_positive, private_names
 
@@ -31,7 +31,6 @@ def test_a_notebook_is_valid_and_holds_no_outputs(name):
     notebook = source(name)
     nbformat.validate(notebook)
     assert not any(c.get("outputs") for c in notebook.cells)
-    # nbgrader can put a deleted marking cell back only after an answer cell.
     assert [c.metadata.nbgrader.grade_id for c in notebook.cells if "nbgrader" in c.metadata] == [
         "answer",
         "mark",
@@ -64,7 +63,7 @@ def test_the_students_are_told_the_numbers_that_are_used():
 def test_the_worlds_drift_as_the_assignment_says():
     problem = worlds["DriftingWorlds"]()
     problem.start(3000, np.random.default_rng(0))
-    first = problem.q_star
+    first = problem.q_star.copy()
     for _ in range(100):
         problem.next_step()
     assert_near(Estimate.of(problem.q_star.ravel() ** 2), 1)
@@ -143,3 +142,12 @@ def test_the_model_answers_do_well_on_a_small_trial():
     agent, learner = (entrant(name, model_answer(name)) for name in ASSIGNMENTS)
     assert worlds["assess"](agent, 0, runs=6).score > worlds["NO_MARKS"]
     assert tracks["assess"](learner, 0, tracks=3).score > tracks["NO_MARKS"]
+
+
+@pytest.mark.full
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # One answer divides by N = 0.
+@each_assignment
+def test_the_scale_separates_the_answers_at_full_size(name):
+    assess, seed = support(name)["assess"], 314_159_265_358
+    assert assess(entrant(name, model_answer(name)), seed).marks >= 9
+    assert 2 <= assess(entrant(name, PARTLY_RIGHT[name]), seed).marks <= 8.5

@@ -1,16 +1,27 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from rlcore import exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
-from rlcore.montecarlo import batches, players
-from rlcore.tasks import Blackjack, Grid, RandomWalk, RiskyGrid, TabularTask, Treatment, sampling
+from rlcore.montecarlo import batches, runner
+from rlcore.tasks import (
+    Blackjack,
+    Grid,
+    RandomWalk,
+    RiskyGrid,
+    TabularTask,
+    Treatment,
+    from_gymnasium,
+    sampling,
+)
 from tests.support import assert_frequencies, assert_near, over_seeds, recorded
-from tests.test_exact import waiting
 
 GAME = Blackjack()
 BEST = exact.solve(GAME).start_value
+ONE_LOOP = TabularTask({"s": {"bump": [(1, "s", -1)], "exit": [(1, None, -1)]}}, start="s")
 CONTROL = [mc.ExploringStarts(), mc.OnPolicy(0.3), mc.OffPolicy(0.3)]
 
 
@@ -105,14 +116,18 @@ def assert_equivalent(first, second, margin):
     ids=lambda value: getattr(value, "label", None),
 )
 def test_the_default_batch_earns_within_3_percent_of_batch_1(learner, runs, monkeypatch):
-    def earned(batch):
-        return mc.learn(RiskyGrid(), learner, episodes=300, runs=runs, batch=batch).mean_return
+    learn = partial(mc.learn, RiskyGrid(), learner, episodes=300)
 
-    single = earned(1)
-    assert_equivalent(earned(None), single, 0.03 * abs(single.mean))
-    monkeypatch.setattr(players, "SHARE", 1.0)  # A batch that is too large would be noticed.
+    def by_default():
+        """A call with very many runs has smaller batches, to save memory. So we make many calls."""
+        calls = [learn(runs=100, seed=seed).run_returns for seed in range(1, 1 + runs // 100)]
+        return Estimate.of(np.concatenate(calls))
+
+    single = learn(runs=runs, batch=1).mean_return
+    assert_equivalent(by_default(), single, 0.03 * abs(single.mean))
+    monkeypatch.setattr(runner, "SHARE", 1.0)  # A batch that is too large would be noticed.
     with pytest.raises(AssertionError):
-        assert_equivalent(earned(None), single, 0.03 * abs(single.mean))
+        assert_equivalent(by_default(), single, 0.03 * abs(single.mean))
 
 
 @pytest.mark.full
@@ -135,17 +150,14 @@ def test_exploring_starts_find_the_optimal_strategy():
 
 def test_epsilon_decays_by_a_constant_factor_and_progress_is_recorded():
     history = mc.on_policy(RiskyGrid(), epsilon=0.8, final_epsilon=0.2, episodes=1000).history
-    assert [history[0].episodes, history[-1].episodes] == [0, 1000]
-    for snapshot in history:
-        assert snapshot.epsilon == pytest.approx(0.8 * 0.25 ** (snapshot.episodes / 1000))
-        assert snapshot.policy == pytest.approx(
-            snapshot.epsilon / 3 + (1 - snapshot.epsilon) * snapshot.greedy
-        )
+    assert history.episodes[[0, -1]].tolist() == [0, 1000]
+    epsilon = 0.8 * 0.25 ** (history.episodes[:, None, None, None] / 1000)
+    assert history.policy == pytest.approx(epsilon / 3 + (1 - epsilon) * history.greedy)
 
 
 def test_cut_episodes_are_learned_from_counted_and_reported_once():
     table = {"trap": {"wait": [(1, "trap", 5)]}, "s": {"wait": [(0.5, "trap", 5), (0.5, None, 1)]}}
-    with pytest.warns(UserWarning, match="max_steps=50 .* raise the limit") as caught:
+    with pytest.warns(UserWarning, match="cut short by max_steps=50 ") as caught:
         learned = mc.on_policy(TabularTask(table, start="s"), episodes=2000, max_steps=50)
     assert [warning.filename for warning in caught] == [__file__]
     cut = learned.unfinished
@@ -153,28 +165,82 @@ def test_cut_episodes_are_learned_from_counted_and_reported_once():
     assert learned.q[:, 0] == pytest.approx([5 * 49, (250 * cut + 2000 - cut) / 2000])
 
 
-@pytest.mark.parametrize("learner", [mc.OnPolicy(), mc.OffPolicy()], ids=["on", "off"])
-def test_a_task_that_never_ends_does_not_hang_control(learner):
-    trap = TabularTask({"s": {"stay": [(1, "s", -1)]}}, start="s")
-    with pytest.warns(UserWarning, match="200 of 200 episodes were cut short"):
-        runs = mc.learn(trap, learner, episodes=100, runs=2)
-    assert (runs.unfinished, runs.mean_return.mean) == (200, -1000)
-    expected = np.nan if isinstance(learner, mc.OffPolicy) else -1000
-    np.testing.assert_equal(runs.q, expected)
+TRAP = TabularTask({"s": {"stay": [(1, "s", -1)]}}, start="s")
+
+
+@pytest.mark.parametrize("learner", CONTROL, ids=lambda learner: learner.label)
+def test_a_task_that_never_ends_is_refused(learner):
+    with pytest.raises(ValueError, match=r"max_steps=100,000 steps, and was in the state 's'"):
+        mc.learn(TRAP, learner, episodes=100)
+
+
+def test_with_a_discount_a_task_need_not_end():
+    with pytest.warns(UserWarning, match="100 of 100 episodes were cut short"):
+        assert mc.on_policy(TRAP, episodes=100, discount=0.9).q == pytest.approx(-10)
+
+
+def near_or_far(near, far):
+    """The action "near" ends the episode at once, and "far" leads to state 1 of the table `far`."""
+    first = {"near": [(1, None, near)], "far": [(1, 1, 0)]}
+    return TabularTask({0: first} | far, start=0)
+
+
+def corridor(reward):
+    return {s: {"far": [(1, s + 1 if s < 1500 else None, reward)]} for s in range(1, 1501)}
+
+
+@pytest.mark.parametrize(("sign", "best"), [(-1, "near"), (1, "far")])
+@pytest.mark.parametrize("learner", [mc.OnPolicy(0.5), mc.OffPolicy(0.5)], ids=["on", "off"])
+def test_an_episode_that_is_only_long_is_not_cut(learner, sign, best):
+    task = near_or_far(sign * 1200, corridor(sign))
+    runs = mc.learn(task, learner, episodes=20)
+    assert runs.unfinished == 0
+    assert runs.q[0, 0] == pytest.approx([sign * 1200, sign * 1500])
+    assert task.actions[runs.greedy[0, 0].argmax()] == best
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+def test_the_limit_grows_until_long_episodes_in_few_states_are_whole():
+    slow = {1: {"far": [(1 - 1 / 1500, 1, -1), (1 / 1500, None, -1)]}}
+    runs = mc.learn(near_or_far(-1200, slow), mc.OnPolicy(1), episodes=600)
+    assert runs.greedy[0, 0].tolist() == [1, 0]
+    visits = runs.q_visits[:, 0, 1].sum()  # A geometric length's standard deviation is its mean.
+    assert_near(Estimate(runs.q[:, 0, 1].mean(), 1500 / visits**0.5), -1500)
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+def test_a_costly_exit_is_preferred_to_a_loop_without_end():
+    task = TabularTask({"s": {"bump": [(1, "s", -1)], "exit": [(1, None, -1200)]}}, start="s")
+    runs = mc.learn(task, mc.ExploringStarts(), episodes=50, runs=10)
+    assert (runs.greedy == [[0, 1]]).all()
+
+
+def test_off_policy_control_refuses_an_episode_that_is_cut():
+    with pytest.raises(ValueError, match="max_steps=100 "):
+        mc.learn(near_or_far(-2000, corridor(-1)), mc.OffPolicy(1), episodes=50, max_steps=100)
+
+
+def test_an_environments_time_limit_is_a_rule_that_does_not_grow():
+    gymnasium = pytest.importorskip("gymnasium", reason="the gymnasium extra is not installed")
+    lake = gymnasium.make("FrozenLake-v1", is_slippery=False, max_episode_steps=1)
+    task = from_gymnasium(gymnasium.wrappers.TransformReward(lake, lambda reward: reward - 1))
+    with pytest.warns(UserWarning, match="500 of 500 .* max_steps=1,000 or the environment's"):
+        assert mc.on_policy(task, episodes=500).q[0] == pytest.approx(-1)
+    with pytest.raises(ValueError, match="time limit"):
+        mc.learn(task, mc.OffPolicy(), episodes=1)
 
 
 def test_too_many_endless_steps_at_once_are_refused(monkeypatch):
     monkeypatch.setattr(sampling, "MAX_CUT_STEPS", 10_000)
     with pytest.raises(ValueError, match="Lower max_steps or batch"):
-        mc.on_policy(waiting(0), [[1, 0]], epsilon=0, episodes=1000, batch=1000)
+        mc.on_policy(ONE_LOOP, [[1, 0]], epsilon=0, episodes=1000, batch=1000)
 
 
 @pytest.mark.filterwarnings("ignore:.*cut short")
 @pytest.mark.parametrize("batch", [None, 1])
 @pytest.mark.parametrize("learner", CONTROL, ids=lambda learner: learner.label)
 def test_control_leaves_an_action_that_loops(learner, batch):
-    task = TabularTask({"s": {"bump": [(1, "s", -1)], "exit": [(1, None, -1)]}}, start="s")
-    runs = mc.learn(task, learner, episodes=100, runs=20, batch=batch)
+    runs = mc.learn(ONE_LOOP, learner, episodes=100, runs=20, batch=batch)
     assert (runs.greedy == [[0, 1]]).all()
 
 

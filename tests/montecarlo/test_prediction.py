@@ -10,7 +10,6 @@ from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
 from rlcore.tasks import Blackjack, RandomWalk, TabularTask, Treatment
 from tests.support import assert_near, assert_standard
-from tests.test_exact import waiting
 
 GAME, WALK = Blackjack(), RandomWalk(5, 1)
 
@@ -84,9 +83,33 @@ def test_errors_are_honest_on_a_task_with_loops(options):
 def test_what_was_seldom_or_never_seen_is_unknown():
     estimate = mc.predict(GAME, GAME.stick_on(20), episodes=2000)
     assert (np.isnan(estimate.v) == (estimate.visits == 0)).all()
-    assert (np.isnan(estimate.sem) == (estimate.visits < 30)).all()
+    assert np.isnan(estimate.sem[estimate.visits < 30]).all()
+    assert (estimate.sem[estimate.visits >= 30] > 0).all()
     assert (np.isnan(estimate.q) == (estimate.q_visits == 0)).all()
     assert np.isnan(mc.predict(loop(0.99), [[1]], episodes=3, visit="every").sem[0])
+
+
+@pytest.mark.parametrize("episodes", [100, 300, 350, 500, 2000])
+def test_error_bars_cover_the_truth_when_rewards_are_rare(episodes):
+    """The chance is that of FrozenLake's goal under the uniform policy."""
+    rare = TabularTask({"s": {"go": [(0.0139, None, 1), (0.9861, None, 0)]}}, start="s")
+    found = [mc.predict(rare, [[1]], episodes=episodes, seed=s).start_value for s in range(300)]
+    assert all(np.isnan(estimate.sem) == (estimate.mean == 0) for estimate in found)
+    known = [estimate for estimate in found if estimate.mean > 0]
+    covered = np.mean([abs(estimate.mean - 0.0139) < 2 * estimate.sem for estimate in known])
+    assert covered > 0.9545 - 2 * (0.9545 * 0.0455 / len(known)) ** 0.5
+
+
+@pytest.mark.parametrize("task", [Treatment(), WALK], ids=["without loops", "with loops"])
+def test_the_error_is_that_of_the_first_visit_returns(task):
+    sizes = {"episodes": 500, "discount": 0.9}
+    table = mc.sample(task, task.uniform_policy(), episodes=500).table(0.9, names=False)
+    estimate = mc.predict(task, task.uniform_policy(), **sizes)
+    for state, G in table.drop_duplicates(["episode", "state"]).groupby("state")["return"]:
+        d = G - G.mean()
+        rare = (d**3).sum() / (d**2).sum()
+        assert estimate.visits[state] == len(G)
+        assert estimate.sem[state] == pytest.approx(np.hypot(G.sem(), 3**0.5 * rare / len(G)))
 
 
 def test_large_rewards_cost_no_precision():
@@ -162,7 +185,7 @@ def test_the_behaviour_must_cover_the_target():
 
 def test_an_endless_policy_is_reported():
     with pytest.raises(ValueError, match=r"max_steps=100,000 .* state 's'"):
-        mc.predict(waiting(0), [[1, 0]], episodes=10**6)
+        mc.predict(loop(1), [[1]], episodes=10**6)
 
 
 def test_memory_does_not_grow_with_episodes():
@@ -190,5 +213,7 @@ def test_the_error_of_a_constant_step_comes_from_the_weights_of_the_returns():
     weights = 0.05 * 0.95 ** np.arange(40)[::-1]
     estimate = mc.predict(coin, [[1]], episodes=40, alpha=0.05)
     assert estimate.v[0] == pytest.approx(weights @ returns)
-    noise, bias = returns.std(ddof=1) * np.linalg.norm(weights), 0.95**40 * returns.mean()
+    d = returns - returns.mean()
+    variance = returns.var(ddof=1) + 3 * ((d**3).sum() / (d**2).sum()) ** 2 / 40
+    noise, bias = variance**0.5 * np.linalg.norm(weights), 0.95**40 * returns.mean()
     assert estimate.sem[0] == pytest.approx(np.hypot(noise, bias))

@@ -1,7 +1,7 @@
-import copy
-import inspect
 import pickle
 import tracemalloc
+from functools import partial
+from itertools import count
 
 import numpy as np
 import pytest
@@ -9,8 +9,7 @@ import pytest
 from rlcore import _progress, exact
 from rlcore import montecarlo as mc
 from rlcore.estimates import Estimate
-from rlcore.montecarlo import runner
-from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid, TabularTask, Task, Treatment
+from rlcore.tasks import Blackjack, RandomWalk, RiskyGrid, TabularTask, Treatment
 from tests.support import assert_near, assert_same_means, assert_standard
 
 TASK = Treatment()
@@ -19,7 +18,7 @@ OURS = {
     "first-visit": mc.FirstVisit(FAIR),
     "every-visit, α = 0.1": mc.EveryVisit(FAIR, alpha=0.1),
     "ordinary importance sampling": mc.OrdinaryImportance(BEST, FAIR),
-    "weighted importance sampling, every visit": mc.WeightedImportance(BEST, FAIR, "every"),
+    "weighted importance sampling, visit = every": mc.WeightedImportance(BEST, FAIR, "every"),
     "gradient Monte Carlo, α = 0.01": mc.Gradient(FAIR, np.eye(6), 0.01),
     "exploring starts": mc.ExploringStarts(),
     "on-policy, ε = 1 → 0.1, α = 0.2": mc.OnPolicy(1, final_epsilon=0.1, alpha=0.2),
@@ -70,15 +69,70 @@ def test_a_learner_is_a_description_and_its_runs_hang_together(label):
         assert policies.sum(axis=-1) == pytest.approx(1)
     mean = np.average(runs.returns.mean, weights=np.diff(history.episodes))
     assert mean == pytest.approx(runs.mean_return.mean)
-    assert copy.deepcopy(runs).task is TASK
 
 
-@pytest.mark.parametrize("learner", OURS.values(), ids=OURS)
-def test_each_class_shows_its_own_rule(learner):
-    assert "G_t = R_{t+1} + γ G_{t+1}" in inspect.getsource(type(learner))
+WALK = RandomWalk(7, 2)
+PI, B = WALK.leaning(0.7), WALK.leaning(0.5)
+CALLS = {
+    "learn": (partial(mc.learn, WALK, mc.OnPolicy(), runs=3), 3, {"v": (3, 7), "q": (3, 7, 2)}),
+    "predict": (
+        partial(mc.predict, WALK, PI),
+        1,
+        dict.fromkeys(["v", "sem", "visits"], (7,))
+        | dict.fromkeys(["q", "q_sem", "q_visits"], (7, 2)),
+    ),
+    "off_policy": (partial(mc.off_policy, WALK, PI, B), 1, {"v": (7,), "q_visits": (7, 2)}),
+    "repeat": (partial(mc.repeat, WALK, PI, repetitions=4), 4, {"v": (3, 4, 7), "episodes": (3,)}),
+    "gradient": (
+        partial(mc.gradient, WALK, PI, mc.fourier(WALK, 3), alpha=0.1),
+        1,
+        {"v": (7,), "weights": (3,)},
+    ),
+    "exploring_starts": (partial(mc.exploring_starts, WALK), 1, {"visits": (7, 2)}),
+    "on_policy": (
+        partial(mc.on_policy, WALK),
+        1,
+        dict.fromkeys(["q", "visits", "policy", "greedy"], (7, 2)),
+    ),
+}
 
 
-def test_the_released_functions_are_the_learners():
+@pytest.mark.parametrize(("call", "runs", "shapes"), CALLS.values(), ids=CALLS)
+def test_every_call_gives_one_kind_of_result_with_its_documented_shapes(call, runs, shapes):
+    result = call(episodes=3, discount=0.5)
+    assert type(result) is mc.Runs
+    assert (result.task, result.discount, result.runs) == (WALK, 0.5, runs)
+    assert {name: getattr(result, name).shape for name in shapes} == shapes
+    history = result.history
+    assert history.episodes[[0, -1]].tolist() == [0, 3]
+    assert history.v.shape == (len(history.episodes), runs, 7)
+    assert (result.mean_v.sem.shape, result.mean_q.mean.shape) == ((7,), (7, 2))
+    assert pickle.loads(pickle.dumps(result)).label == result.label
+
+
+def test_a_one_run_call_refuses_runs():
+    with pytest.raises(ValueError, match=r"one of 'discount', .* not 'runs'"):
+        mc.on_policy(WALK, episodes=1, runs=5)
+
+
+def test_only_a_policy_that_is_followed_from_the_start_has_a_start_value():
+    assert mc.learn(WALK, mc.FirstVisit(PI), episodes=50, runs=5).start_value.mean > 0
+    for result in [
+        mc.learn(WALK, mc.OnPolicy(), episodes=50),
+        mc.learn(WALK, mc.WeightedImportance(PI, B), episodes=50),
+        mc.learn(WALK, mc.FirstVisit(PI), episodes=50, start=3, action=0),
+        mc.predict(WALK, PI, episodes=50, exploring_starts=True),
+    ]:
+        assert str(result.start_value) == "unknown"
+
+
+def test_runs_that_all_agree_do_not_claim_an_error_of_zero():
+    rare = TabularTask({"s": {"go": [(1e-6, None, 1e6), (1 - 1e-6, None, 0)]}}, start="s")
+    runs = mc.learn(rare, mc.FirstVisit([[1]]), episodes=5, runs=40)
+    assert str(runs.mean_return) == str(runs.mean_v[0]) == "0 (error unknown)"
+
+
+def test_the_one_run_calls_are_the_learners():
     walk, options = RandomWalk(7, 2), {"episodes": 300, "discount": 0.9, "seed": 3}
     pi, b, x = walk.leaning(0.7), walk.leaning(0.5), mc.fourier(walk, 3)
     for learner, front, name in [
@@ -146,7 +200,9 @@ def test_a_learner_gets_no_model_and_may_ask_for_exploring_starts():
         exploring_starts = True
 
         def start(self, task, rng):
-            assert not any(hasattr(task, name) for name in ("model", "play", "episode", "step"))
+            assert not any(
+                hasattr(task, name) for name in ("model", "play_runs", "episode", "step")
+            )
             assert (task.n_states, task.state("mild 2"), task.actions) == (6, 2, TASK.actions)
             super().start(task, rng)
 
@@ -236,26 +292,26 @@ class NoPolicy(Control):
         (Dictionary, "self.V must be an array", "self.V = {}"),
         (Whole, "self.Q must hold floats", "self.Q = np.full((6, 2), 5)"),
         (LowerCase, "self.q must be called self.Q", "self.q = np.zeros((6, 2))"),
-        (NoPolicy, "self.policy must be set", "NoPolicy.start(), which begins at line"),
+        (NoPolicy, "self.policy must be set", "after NoPolicy.start()"),
     ],
 )
-def test_a_slip_is_named_with_its_line(learner, what, where):
+def test_a_faulty_table_is_named_with_its_line(learner, what, where):
     with pytest.raises(ValueError, match=learner.__name__) as caught:
         mc.learn(TASK, learner(), episodes=100, runs=2)
     assert what in str(caught.value)
     assert where in str(caught.value)
 
 
-def test_an_exception_keeps_its_kind_and_gains_its_line():
+def test_an_exception_keeps_its_kind_and_names_its_episode():
     class Clumsy(Control):
         def update(self, episode):
             self.Q[episode[7]] = 0
 
-    with pytest.raises(IndexError, match=r"Clumsy.update\(\), in episode 1, by line \d+: self.Q"):
+    with pytest.raises(IndexError, match=r"Clumsy.update\(\), in episode 1\."):
         mc.learn(TASK, Clumsy(), episodes=10)
 
 
-def test_a_slip_inside_a_property_is_not_taken_for_a_missing_policy():
+def test_an_error_inside_a_property_is_not_taken_for_a_missing_policy():
     class Derived(Control):
         policy = property(lambda self: mc.improve(self.Q, epsilon=self.eps))
 
@@ -280,46 +336,75 @@ def test_runs_do_not_share_a_table_that_is_written_in_the_class():
     assert not Counter.V.any()
 
 
-class Wrapped(Task):
-    """A user's task, with nothing but `play` and `model`."""
+class Guesser(mc.SimpleLearner):
+    """Its estimate is one random number."""
 
-    def __init__(self, inner):
-        self.inner, self.states, self.actions = inner, inner.states, inner.actions
-        self.allowed = inner.allowed
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
 
-    model = None
+    def start(self, task, rng):
+        self.policy, self.V = FAIR, np.zeros(6)
 
-    def play(self, policy, count, rng, max_steps, *, first=None, drop=False):
-        assert policy.shape == self.allowed.shape
-        return self.inner.play(policy, count, rng, max_steps, first=first, drop=drop)
-
-
-@pytest.mark.parametrize("label", ["first-visit", "exploring starts", "Control, epsilon = 0.3"])
-def test_a_users_own_task_is_played_a_run_at_a_time(label):
-    theirs, ours = (
-        mc.learn(task, EVERY[label], episodes=40, runs=40) for task in (Wrapped(TASK), TASK)
-    )
-    assert_same_means(theirs.run_returns, ours.run_returns)
+    def update(self, episode):
+        self.V[0] = self.rng.normal()
 
 
-@pytest.mark.parametrize("learner", [mc.OnPolicy(), Control()], ids=["ours", "a student's"])
-def test_a_users_own_task_drops_its_cut_episodes(learner):
-    loop = Wrapped(TabularTask({"s": {"go": [(0.5, "s", 1), (0.5, None, 1)]}}, start="s"))
-    with pytest.warns(UserWarning, match="were dropped"):
-        runs = mc.learn(loop, learner, episodes=200, runs=2, max_steps=1)
-    assert_near(Estimate(runs.unfinished, 10), 200)
-    assert (runs.q == 1).all()
-    assert runs.mean_return.mean == 1
+@pytest.mark.parametrize("seed", [None, 7])
+def test_a_learners_own_generator_gives_independent_and_repeatable_runs(seed):
+    first, again = (mc.learn(TASK, Guesser(seed), episodes=1, runs=300).v[:, 0] for _ in range(2))
+    assert_standard(first)
+    assert len(set(first)) == 300
+    assert (first == again).all()
 
 
-def test_a_subclass_that_overrides_play_is_obeyed():
-    class Generous(Treatment):
-        def play(self, policy, count, rng, max_steps, *, first=None, drop=False):
-            played = super().play(policy, count, rng, max_steps, first=first, drop=drop)
-            played.rewards[:] = 100
-            return played
+def test_a_class_level_list_and_a_lambda_belong_to_each_run():
+    class Counter(mc.SimpleLearner):
+        seen = []  # noqa: RUF012
 
-    assert np.nanmin(mc.learn(Generous(), mc.OnPolicy(), episodes=50, runs=2).q) == 100
+        def __init__(self):
+            self.count = lambda: len(self.seen)
+
+        def start(self, task, rng):
+            self.policy, self.V = FAIR, np.zeros(6)
+
+        def update(self, episode):
+            self.seen.append(episode)
+            self.V[0] = self.count()
+
+    assert mc.learn(TASK, Counter(), episodes=10, runs=3).v[:, 0].tolist() == [10, 10, 10]
+    assert Counter.seen == []
+
+
+def test_a_learner_that_wants_to_choose_each_action_is_refused():
+    class Sarsa(Control):
+        def choose(self, state):
+            return 0
+
+    with pytest.raises(TypeError, match="updated after each whole episode"):
+        mc.learn(TASK, Sarsa(), episodes=1)
+
+
+def test_a_label_leaves_out_a_policy_and_keeps_the_starting_values():
+    class Neighbours(Control):
+        def __init__(self, policy, reach):
+            self.policy, self.reach = policy, reach
+
+        def update(self, episode):
+            self.reach -= 1
+
+    assert mc.learn(TASK, Neighbours(FAIR, 50), episodes=3).label == "Neighbours, reach = 50"
+
+
+def test_a_fault_that_does_not_come_again_is_still_named():
+    calls = count()
+
+    class Once(Control):
+        def update(self, episode):
+            if next(calls) == 0:
+                self.Q[0, 0] = np.nan
+
+    with pytest.raises(ValueError, match=r"self.Q\[0, 0\] is nan.*Once.update"):
+        mc.learn(TASK, Once(), episodes=5)
 
 
 @pytest.mark.full
@@ -334,9 +419,11 @@ def test_memory_is_level_in_the_episodes():
     assert peaks[1] < 1.2 * peaks[0]
 
 
-def test_a_large_table_keeps_fewer_checkpoints(monkeypatch):
-    monkeypatch.setattr(runner, "MAX_HISTORY", 1)
-    assert mc.learn(TASK, mc.OnPolicy(), episodes=99).history.episodes.tolist() == [0, 99]
+def test_a_large_table_keeps_fewer_checkpoints():
+    runs = mc.learn(Blackjack(), mc.OnPolicy(), episodes=10, runs=4000)
+    assert runs.history.episodes.tolist() == [0, 10]
+    assert runs.checkpoints[0] == 1
+    assert (runs.q_visits.sum(axis=(1, 2)) >= 10).all()
 
 
 @pytest.mark.parametrize("label", ["gradient Monte Carlo, α = 0.01", "Control, epsilon = 0.3"])

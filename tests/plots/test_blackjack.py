@@ -35,7 +35,7 @@ def test_a_chart_shows_where_the_policy_sticks_and_where_it_is_wrong():
         assert marked(figure, "S") == sticks
         assert marked(figure, "H") == set(GAME.states) - sticks
         assert marked(figure, "wrong") == {slip}
-        assert picture.headline[0].endswith("1 cell is not optimal")
+        assert picture.headline[0].endswith("1 cell is not optimal.")
     hard = figure.axes[1]
     for label, total in ("S stick", 21), ("H hit", 12):
         colour = to_rgb(line(figure.axes[0], label).get_color())
@@ -47,12 +47,14 @@ def test_a_chart_shows_where_the_policy_sticks_and_where_it_is_wrong():
 
 
 def test_a_simulated_value_is_in_view_and_hides_the_wrong_cells():
-    policy = GAME.stick_on(22)
-    estimate = mc.predict(GAME, GAME.stick_on(17), episodes=40)
+    policy = GAME.stick_on(21)
+    estimate = mc.predict(GAME, policy, episodes=40)
     picture = plots.strategy(exact.evaluate(GAME, policy), estimate)
     figure = assert_in_view(picture)
     assert heights(figure.axes[2], "simulated") == estimate.start_value.mean
-    assert heights(figure.axes[2], "exact") == pytest.approx(-1)
+    assert heights(figure.axes[2], "exact") == pytest.approx(
+        exact.evaluate(GAME, policy).start_value
+    )
     assert not marked(figure, "wrong")
     assert "not optimal" not in picture.table()
 
@@ -63,11 +65,11 @@ def test_a_students_runs_get_a_chart():
         assert marked(assert_in_view(picture), "H") == set(GAME.states)
 
 
-def test_control_charts_the_chosen_run_and_leaves_unseen_states_open():
+def test_control_charts_the_first_run_and_leaves_unseen_states_open():
     runs = mc.learn(GAME, mc.OnPolicy(), episodes=300, runs=3)
-    figure = assert_in_view(plots.control(GAME, runs, run=2))
-    hits = {state for state, row in zip(GAME.states, runs.greedy[2], strict=True) if row[1] == 1}
-    unseen = {state for state, q in zip(GAME.states, runs.q[2], strict=True) if np.isnan(q).all()}
+    figure = assert_in_view(plots.control(GAME, runs))
+    hits = {state for state, row in zip(GAME.states, runs.greedy[0], strict=True) if row[1] == 1}
+    unseen = {state for state, q in zip(GAME.states, runs.q[0], strict=True) if np.isnan(q).all()}
     assert marked(figure, "H") == hits
     assert set() < unseen <= marked(figure, "?")
 
@@ -75,12 +77,12 @@ def test_control_charts_the_chosen_run_and_leaves_unseen_states_open():
 @pytest.mark.parametrize(
     ("cards", "moves", "words"),
     [
-        ([10, 10, 10, 8], ["stick"], "You win: 20 to 18."),
-        ([10, 8, 10, 8], ["stick"], "You draw: 18 to 18."),
-        ([10, 7, 10, 8], ["stick"], "You lose: 17 to 18."),
-        ([10, 7, 10, 6, 10], ["stick"], "You win: the dealer is bust."),
-        ([10, 7, 10, 8, 10], ["hit"], "You lose: you are bust."),
-        ([10, 1, 10, 8], [], "You win, with a natural."),
+        ([10, 10, 10, 8], ["stick"], "You win with 20 against 18,"),
+        ([10, 8, 10, 8], ["stick"], "You draw with 18 against 18,"),
+        ([10, 7, 10, 8], ["stick"], "You lose with 17 against 18,"),
+        ([10, 7, 10, 6, 10], ["stick"], "You win because the dealer is bust,"),
+        ([10, 7, 10, 8, 10], ["hit"], "You lose because you are bust,"),
+        ([10, 1, 10, 8], [], "You win with a natural,"),
     ],
 )
 def test_a_finished_hand_says_how_it_ended(cards, moves, words):
@@ -100,7 +102,37 @@ def test_the_table_shows_the_hand_as_it_was_with_the_values_of_the_last_choice()
         *("A", "dealer shows"),
         *("10", "3", "2", "you: 15"),
     ]
+    assert bars.get_title() == "hard 13 against A"
     assert [bar.get_height() for bar in bars.patches] == BEST.q[GAME.state(13, 1)].tolist()
+
+
+def test_finished_hands_update_the_estimate_of_the_first_state():
+    lost, other, won = (GAME.deal(cards=[10, card, 10, 8, 4]) for card in (6, 9, 2))
+    lost.stick()
+    other.stick()
+    won.hit()  # This hand passes through the same 16, on its way from 12.
+    won.stick()
+    last = GAME.deal(cards=[10, 6, 10, 6, 10])
+    last.stick()
+    played = [lost, other, won, last]
+    sums = "V ← −1.00 + 1/3 × (1 − (−1.00)) = −0.33"
+    assert plots.hands(played, BEST).headline[0].endswith(f"hard 16 against 10: {sums}.")
+    side = assert_in_view(plots.hands(played, BEST, watch=4)).axes[1]
+    assert side.get_title() == sums
+    assert line(side, "estimate V").get_ydata() == pytest.approx([0, -1, -1, -1 / 3])
+    assert line(side, "return G").get_xydata().tolist() == [[1, -1], [3, -1], [4, 1]]
+    assert plots.hands(played, BEST, watch=1).figure().axes[1].get_xlim() == side.get_xlim()
+    for given, watch in (played, 0), (played, 5), ([GAME.deal()], 1):
+        with pytest.raises(ValueError, match="watch"):
+            plots.hands(given, BEST, watch=watch)
+
+
+def test_one_row_of_surfaces_with_marked_values():
+    for ace, text in (False, "sum 12: −0.57"), (True, "sum 12: −0.29"):
+        figure = plots.surfaces(TRUTH.v, TRUTH, usable_ace=ace, mark=[12]).figure()
+        assert [entry.get_text() for entry in figure.legends[0].texts] == [text]
+    with pytest.raises(ValueError, match="sum"):
+        plots.surfaces(TRUTH.v, TRUTH, mark=[11])
 
 
 def test_a_surface_rises_and_its_error_shows_where_the_estimate_is_high():
@@ -119,9 +151,26 @@ def test_a_surface_rises_and_its_error_shows_where_the_estimate_is_high():
     assert np.count_nonzero(mine > key) == np.count_nonzero(mine != key) == 4
 
 
-def test_surfaces_take_runs_and_q_and_hold_a_wild_estimate():
-    runs = mc.learn(GAME, mc.FirstVisit(TRUTH.policy), episodes=50)
-    picture = plots.surfaces([runs, 9 * BEST.q], BEST, angle=90)
+def test_the_colour_bars_give_the_value_and_the_error_of_each_colour():
+    soft, _, soft_map, _, hard_exact, _ = plots.surfaces(TRUTH.v * 0 + 0.5, TRUTH).figure().axes
+
+    def colour_of(parent, value):
+        (bar,) = (each for each in parent.collections if each.get_gid() == "colour bar")
+        low, _, high, _ = (text.get_text().replace("−", "-") for text in parent.texts[-4:])
+        assert bar.get_clim() == (float(low), float(high))
+        return bar.to_rgba(value)
+
+    assert soft.collections[0].get_facecolors()[0] == pytest.approx(colour_of(hard_exact, 0.5))
+    error = 0.5 - TRUTH.v[GAME.state(13, 2, True)]
+    assert soft_map.images[0].get_array()[1, 1].tolist() == pytest.approx(
+        colour_of(soft_map, error)
+    )
+    assert not soft.figure.legends
+
+
+def test_surfaces_take_runs_and_hold_a_wild_estimate():
+    runs = mc.learn(GAME, mc.FirstVisit(BEST.policy), episodes=50)
+    picture = plots.surfaces([runs, 9 * BEST.v], BEST, angle=90)
     drawn = picture.table()["estimate"].to_numpy()
     assert drawn == pytest.approx(np.append(runs.v, 9 * BEST.v), nan_ok=True)
     ax = assert_in_view(picture).axes[1]
@@ -130,12 +179,14 @@ def test_surfaces_take_runs_and_q_and_hold_a_wild_estimate():
 
 
 def test_each_count_is_written_in_its_cell():
-    soft, hard = plots.visit_counts(np.arange(200), TRUTH).figure().axes
+    estimate = mc.predict(GAME, TRUTH.policy, episodes=3000)
+    soft, hard = plots.visit_counts(estimate, TRUTH).figure().axes
     for ax, ace in (soft, True), (hard, False):
+        assert len(ax.texts) == 100
         for text in ax.texts:
             dealer, total = text.get_position()
-            assert int(text.get_text()) == GAME.state(total, dealer, ace)
-    assert "in 1 hand:" in repr(plots.visit_counts(mc.predict(GAME, BEST.policy, episodes=1), BEST))
+            assert int(text.get_text()) == estimate.visits[GAME.state(total, dealer, ace)]
+    assert "In 1 hand," in repr(plots.visit_counts(mc.predict(GAME, BEST.policy, episodes=1), BEST))
 
 
 def test_action_values_are_those_of_hard_hands_against_a_10():
@@ -153,7 +204,8 @@ def test_a_table_of_first_guesses_is_scored_and_not_said_to_have_been_seen():
     truth = exact.evaluate(game, game.stick_on(20))
     half = np.where([True, False], truth.q + 0.25, np.nan)
     size = np.sqrt(np.mean(truth.q**2))
-    assert plots.action_values({"blank": np.zeros((200, 2)), "half": half}, truth).headline == [
-        f"blank: values for 400 of 400 pairs, root mean square error {size:.2}",
-        "half: values for 200 of 400 pairs, root mean square error 0.25",
+    picture = plots.action_values({"blank": np.zeros((200, 2)), "half": half}, truth)
+    assert picture.summary.to_numpy().tolist() == [
+        [f"{size:.2}", "400 of 400"],
+        ["0.25", "200 of 400"],
     ]

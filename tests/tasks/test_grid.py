@@ -56,11 +56,13 @@ def test_several_starts_are_equally_likely():
         "\n    S.#\n\n    H.G\n    ",
         "S . #\nH . G",
         "s f #\r\nh . g\r\n",
-        "\ufeff\tS.#  \n\tH. G",
+        "\ufeff\tS.#  \n\tH.G",
         "S\u00a0.\u00a0#\nH . G",
         ["S.#", "", " H.G\n"],
         [list("S.#"), list("H.G")],
         np.array([list("S.#"), list("H.G")]),
+        np.asarray(["SF#", "HFG"], dtype="c"),  # as FrozenLake keeps its map
+        "S  .  #\nH  .  G",
     ],
 )
 def test_maps_as_people_type_them(text):
@@ -73,14 +75,18 @@ def test_maps_as_people_type_them(text):
         ("S..\n.x.\n..G", "'x' at row 1, column 1"),
         ("S . ß G", "'ß' at row 0, column 2"),
         ("S.\n...\n..G", "row 0 has 2 cells and row 1, '...', has 3"),
-        ("#####\n#S G#\n#####", "Spaces are ignored"),
+        ("#####\n#S G#\n#####", "space in place of a cell"),
+        (["     ", "S   G", "     "], "space in place of a cell"),
+        ("S G", "space in place of a cell"),
+        ("S  .G", "space in place of a cell"),
+        ("S..F", r"a goal or a pit.* F \(free\)"),
         ("S .#\n#. G", "space in place of a cell"),
-        (" \n", "at least one row"),
+        (" \n", "rows in text must be a whole number from 1"),
         ("S..", "a goal"),
         ("G#H", "a cell to start on"),
         ("SG#\n##.", "cut row 1, column 2"),
-        (["G" * 101], "columns in text must be at most 100,"),
-        (["G"] * 101, "rows in text must be at most 100,"),
+        (["G" * 101], "columns in text must be .* to 100,"),
+        (["G"] * 101, "rows in text must be .* to 100,"),
     ],
 )
 def test_bad_maps(text, message):

@@ -1,4 +1,7 @@
+# ruff: noqa: NPY002 (an environment may use the global generator)
 import pickle
+import random
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import MethodType
 
@@ -63,7 +66,7 @@ def test_a_stepped_task_is_repeatable_and_explains_its_limits():
     task = made("Blackjack-v1")
     one, again = (mc.on_policy(task, episodes=300).q for _ in range(2))
     assert np.array_equal(one, again, equal_nan=True)
-    with pytest.raises(ValueError, match="publishes no table"):
+    with pytest.raises(ValueError, match="a table needs"):
         exact.solve(task)
     with pytest.raises(ValueError, match="can only be reset and stepped"):
         mc.exploring_starts(task, episodes=1)
@@ -197,6 +200,8 @@ def test_every_finite_space(space, size, first):
     [
         (spaces.Box(0, 255, (84, 84), np.uint8), "at most 2,000,000"),
         (spaces.MultiBinary(40), "at most 2,000,000"),
+        (spaces.Box(-np.inf, np.inf, (1,), int), "at most 2,000,000"),
+        (spaces.Discrete(1_500_000), "at most 2,000,000"),
         (spaces.Dict(a=spaces.Discrete(2), b=spaces.Box(0, 1)), "discrete observations"),
         (spaces.Text(3), "discrete observations"),
     ],
@@ -223,3 +228,114 @@ def test_threads_may_play_one_stepped_task_at_once():
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(values, range(3)))
     assert np.array_equal(together, [values(seed) for seed in range(3)], equal_nan=True)
+
+
+def test_a_time_limit_that_the_user_set_is_not_dropped():
+    best = exact.solve(made("FrozenLake-v1")).policy
+    registered = gymnasium.envs.registration.EnvSpec(
+        "ShortLake-v0", frozen_lake_class(), max_episode_steps=10
+    )
+    for task in (
+        made("FrozenLake-v1", max_episode_steps=10),
+        made(registered),
+        from_gymnasium(gymnasium.wrappers.TimeLimit(gymnasium.make("FrozenLake-v1"), 10)),
+    ):
+        with pytest.raises(ValueError, match="lacks the time limit of 10 steps"):
+            exact.solve(task)
+        with pytest.raises(ValueError, match="time limit cut an episode after 10 steps"):
+            mc.predict(task, best, episodes=100)
+    unlimited = made("FrozenLake-v1", max_episode_steps=-1)
+    assert exact.solve(unlimited).start_value == pytest.approx(0.823529, abs=5e-7)
+    assert exact.solve(made("FrozenLake8x8-v1")).start_value == pytest.approx(1)
+
+
+class OneStep(gymnasium.Env):
+    """An episode is one step, whose reward is `self.draw()`."""
+
+    def __init__(self, **attributes):
+        self.observation_space, self.action_space = spaces.Discrete(1), spaces.Discrete(2)
+        vars(self).update(attributes)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.draw(self), True, False, {}
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda env: np.random.random(),
+        lambda env: random.random(),
+        lambda env: env.rng.random(),
+        lambda env: env.np_random.random(),
+        lambda env: env.action_space.sample(),
+    ],
+    ids=["np.random", "random", "own", "np_random", "space"],
+)
+def test_the_seed_decides_whichever_generator_an_environment_uses(draw):
+    def rewards(seed):
+        task = from_gymnasium(OneStep(draw=draw, rng=np.random.default_rng()))
+        rng = np.random.default_rng(seed)
+        return [task.episode(task.uniform_policy(), rng)[0][2] for _ in range(20)]
+
+    before = pickle.dumps((np.random.get_state(), random.getstate()))
+    assert rewards(1) == rewards(1) != rewards(2)
+    assert len(set(rewards(1))) > 1  # Each call gets new numbers.
+    assert pickle.dumps((np.random.get_state(), random.getstate())) == before
+
+
+def test_an_environment_that_cannot_be_copied_is_explained():
+    with pytest.raises(TypeError, match=r"pygame clock.*in its render method"):
+        from_gymnasium(OneStep(clock=threading.Lock()))
+
+
+def test_a_stepped_environment_is_not_rendered():
+    task = from_gymnasium(OneStep(render_mode="human", draw=lambda env: env.render_mode is None))
+    assert task.episode(task.uniform_policy(), 0)[0][2] == 1
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [
+        {"reset": lambda self: 0},
+        {"reset": lambda self, seed=None, options=None: 0},
+        {"step": lambda self, action: (0, 1.0, True, {})},
+    ],
+)
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_the_old_gym_interface_gets_one_message_with_all_the_changes(methods, wrapped):
+    env = type("Old", (OneStep,), methods)()
+    if wrapped:
+        env = gymnasium.wrappers.TimeLimit(env, 5)
+    with pytest.raises(TypeError, match=r"reset\(seed.*terminated, truncated.*old package gym"):
+        from_gymnasium(env)
+
+
+def test_an_environment_may_refuse_an_action_that_the_policy_never_takes():
+    class Strict(OneStep):
+        def step(self, action):
+            if action == 0:
+                raise ValueError("illegal")
+            return 0, 3.0, True, False, {}
+
+    assert from_gymnasium(Strict()).episode([[0, 1]], 0) == [(0, 1, 3.0)]
+
+
+def test_a_table_may_keep_its_start_probabilities_in_isd():
+    class Table(gymnasium.Env):
+        observation_space, action_space = spaces.Discrete(2), spaces.Discrete(1)
+
+        def __init__(self):
+            self.P = {0: {0: [(1.0, 1, 2.0, False)]}, 1: {0: [(1.0, 1, 4.0, True)]}}
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {}
+
+    env = Table()
+    with pytest.raises(ValueError, match="a start in initial_state_distrib or isd"):
+        exact.solve(from_gymnasium(env))
+    env.isd = [0.5, 0.5]
+    assert exact.solve(from_gymnasium(env)).start_value == pytest.approx(5)

@@ -111,9 +111,9 @@ def test_each_run_follows_its_own_policy_and_cut_episodes_are_kept(either_sample
     played = task.play_runs(policies, np.array([20, 0, 30]), rng, 3, None, True)
     assert list(played) == [[(0, 0, 1)] * 3] * 20 + [[(0, 1, 2)]] * 30
     assert played.cut.tolist() == [True] * 20 + [False] * 30
-    whole = task.play(policies[1], 1000, rng, 2, drop=True)
-    assert_frequencies([0] * len(whole) + [1] * whole.unfinished, [0.75, 0.25])
-    assert all(episode[-1] == (0, 1, 2) for episode in whole)
+    mixed = task.play_runs(policies, np.array([0, 1000, 0]), rng, 2, None, True)
+    assert_frequencies(mixed.cut.astype(int), [0.75, 0.25])
+    assert [episode[-1] != (0, 1, 2) for episode in mixed] == mixed.cut.tolist()
 
 
 def test_episodes_are_indexed_like_a_list():

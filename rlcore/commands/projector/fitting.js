@@ -1,51 +1,40 @@
-// Makes what is revealed fit the screen. Type is in pixels at 1280 × 720, pictures in per cent.
-const TYPE = { alone: 32, withPicture: 24, comfortable: 21, floor: 16 };
+// Makes a screen fit. A font's size is in pixels at 1280 × 720, and a picture's in % of the width.
+const fits = (node) => node.scrollHeight <= node.clientHeight && node.scrollWidth <= node.clientWidth;
 
-const fits = ({ scrollHeight, clientHeight, scrollWidth, clientWidth }) =>
-  scrollHeight <= clientHeight && scrollWidth <= clientWidth;
-
-function shrink(section, name, from, to) {
-  for (let size = from; size >= to; size--) {
-    section.style.setProperty(name, size);
+// Lowers a CSS variable until the section fits, and returns whether it does.
+function shrink(section, variable, largest, smallest) {
+  for (let size = largest; size >= smallest; size--) {
+    section.style.setProperty(variable, size);
     if (fits(section)) return true;
   }
+  return false;
 }
 
-// Something has grown. A lab that is in use must keep its controls under the hand.
+// When a part grows, the picture shrinks first, so that a lab's controls stay in place.
 function refit(screen) {
-  const inUse = screen.section.querySelector(".rlcore-lab:is(:hover, :focus-within)");
-  if (!fits(screen.section) && !(inUse && shrink(screen.section, "--picture", 100, 36))) fit(screen);
+  if (!fits(screen.section) && !shrink(screen.section, "--picture", 100, 55)) fit(screen);
 }
 
-function fit({ section, parts, step }) {
-  const hidden = covered({ parts }).slice(step), newest = covered({ parts })[step - 1];
-  parts.forEach((part) => (part.hidden = hidden.includes(part)));
-  section.querySelectorAll(".shed").forEach((node) => node.classList.remove("shed"));
+function fit({ section, parts, steps, step }) {
+  const covered = steps.slice(step), newest = steps[step - 1];
+  const picture = parts.findLast((part) => !covered.includes(part) && part.querySelector("img"));
+  const earlier = parts.filter((part) => newest && part !== newest && part !== picture && !part.matches(".question, .failure"));
+  const introduction = earlier.filter((part) => part.matches(".show, :has(img)"));
 
-  const shown = parts.filter((part) => !part.hidden && !part.matches(".failure"));
-  const picture = shown.findLast((part) => part.querySelector("img"));
-  const fitsWith = (leastType, leastPicture) => {
-    section.style.setProperty("--picture", leastPicture);
-    const largest = picture ? TYPE.withPicture : TYPE.alone;
-    return shrink(section, "--type", largest, leastType) && shrink(section, "--picture", 100, leastPicture);
-  };
-
-  // What gives way to the newest part, in order, and how small a picture may get before it does.
-  const earlier = newest ? shown.filter((part) => part !== newest) : [];
-  const others = (kind) => earlier.filter((part) => part !== picture && part.matches(kind));
-  const old = earlier.filter((part) => part === picture);
-  const ofOld = (kind) => old.flatMap((part) => [...part.querySelectorAll(kind)]);
-  for (const [nodes, leastPicture] of [
-    [others(".show:not(.question)"), 90],
-    [others(".reveal:has(img)"), 90],
-    [others(".question"), 72],
-    [ofOld(".rlcore-lab > img ~ *, .jp-RenderedHTML:has(> code)"), 65],
-    [ofOld(".rlcore-lab > :not(img)"), 55],
-    [others(".reveal"), 50],
-    [old, 36],
+  // The first layout that fits is used. If none does, the screen scrolls.
+  for (const [leftOut, columns, smallestFont, smallestPicture] of [
+    [[], 1, 20, 72],
+    [introduction, 1, 20, 72],
+    [[], 2, 20, 55],
+    [introduction, 2, 18, 55],
+    [earlier, 2, 16, 36],
+    [earlier, 1, 16, 36],
   ]) {
-    if (fitsWith(TYPE.comfortable, leastPicture)) return;
-    nodes.forEach((node) => node.classList.add("shed"));
+    for (const part of parts) {
+      part.hidden = covered.includes(part) || leftOut.includes(part);
+      part.classList.toggle("beside", part === picture && columns === 2);
+    }
+    section.style.setProperty("--picture", smallestPicture);
+    if (shrink(section, "--font", picture ? 22 : 32, smallestFont)) return shrink(section, "--picture", 100, smallestPicture);
   }
-  fitsWith(TYPE.floor, 36); // If even that is too much, the screen scrolls.
 }

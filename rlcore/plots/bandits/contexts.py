@@ -1,264 +1,277 @@
 """What a contextual agent has learned in one run, beside the truth."""
 
+import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.ticker import MaxNLocator
 
 from rlcore import _checks
 from rlcore.bandits import Trace
+from rlcore.bandits.interface import Setting, started
 from rlcore.batch import Floats, generator, random_argmax
-from rlcore.contextual import ColourBandit, LinearBandit, PerContext, Replay
-from rlcore.contextual.linear import RidgeAgent, UncertainAgent
-from rlcore.estimates import Estimate
-from rlcore.plots.bandits.arguments import by_name, check_dict, tables
-from rlcore.plots.drawing import marks
+from rlcore.contextual import ColourBandit, LinearBandit, LinearThompson, LinUCB, PerContext
+from rlcore.contextual.ridge import RidgeAgent
+from rlcore.estimates import Estimate, minus
+from rlcore.plots.bandits.one_run import TRACES, after, check_trace, regrets
+from rlcore.plots.drawing import marks, theme
 from rlcore.plots.drawing.picture import Picture
+from rlcore.plots.drawing.tables import long_form
 from rlcore.plots.drawing.theme import INK, style, tint
+from rlcore.plots.rivals import named
+from rlcore.plots.words import counted, listed
 
 COLOURS = ("red", "green", "blue", "yellow", "purple", "orange", "grey", "pink")
-
-AGENTS: dict[type, str] = {
-    PerContext: "PerContext(EpsilonGreedy()) or the like",
-    RidgeAgent: "a ridge agent such as LinUCB or LinearEpsilonGreedy",
-    UncertainAgent: "LinUCB or LinearThompson",
-}
-
-
-def _cast(
-    run: Trace, agent: type, problem: type, features: int = 0, argument: str = "run"
-) -> tuple[Any, Any]:
-    """The run's agent and problem, which must be of these kinds."""
-    sized = f" with {features} features" if features else ""
-    allowed = f"a result of trace, played by {AGENTS[agent]} on a {problem.__name__}{sized}"
-    _checks.instance(argument, run, Trace, allowed)
-    suits = isinstance(run.agent, agent) and isinstance(run.problem, problem)
-    if not suits or features not in (0, run.problem.features):
-        raise (ValueError if suits else TypeError)(
-            f"{argument} must be {allowed}, not by {run.agent.label} on a "
-            f"{type(run.problem).__name__}" + f" with {run.problem.features}" * suits
-        )
-    return run.agent, run.problem
-
-
-def _long(first: str, second: str, **arrays: Any) -> pd.DataFrame:
-    """Arrays of one 2-D shape, with a row for each entry. The names are those of the two axes."""
-    rows, columns = np.indices(np.shape(next(iter(arrays.values())))).reshape(2, -1)
-    return pd.DataFrame(
-        {first: rows, second: columns} | {n: np.ravel(a) for n, a in arrays.items()}
-    )
+LIGHTS = ("#d62728", *(getattr(theme, name.upper()) for name in COLOURS[1:]))
 
 
 def colour_tables(run: Trace) -> Picture:
-    """The true and the learned value of each arm for each colour, with each row's best boxed."""
-    agent, problem = _cast(run, PerContext, ColourBandit)
-    _checks.at_most("the run's colours, for this picture,", problem.clues, len(COLOURS))
-    if "values" not in agent.tables:
-        raise TypeError(f"run must be played by an agent that keeps values, not by {agent.label}")
-    truth, learned = problem.table[..., 0].T, agent.tables["values"][..., 0].T
-    titles = "true values q*(x, a)", f"estimates Q(x, a) after {len(run.actions):,} steps"
+    """The true and the learned value of each arm for each colour, with a box on each row's best."""
+    allowed = "PerContext(EpsilonGreedy()) or PerContext(UCB()) on a ColourBandit"
+    check_trace(run, PerContext, allowed, ColourBandit)
+    problem: Any = run.problem
+    _checks.at_most("the number of colours in this picture", problem.clues, len(COLOURS))
+    if "Q" not in run.memory:
+        raise TypeError(f"run must be played by {allowed}, not by “{run.label}”")
+    truth, learned = problem.table[..., 0].T, run.agent.memory()["Q"][..., 0].T
+    table = long_form("colour", "arm", q_star=truth, estimate=learned)
+    table["colour"] = np.take(COLOURS, table["colour"])
+    steps = counted(len(run.actions), "step")
+    panels = {"true values q*(x, a)": truth, f"estimates Q(x, a) after {steps}": learned.copy()}
 
     def draw(*axes: Axes) -> None:
-        for ax, table, title in zip(axes, (truth, learned), titles, strict=True):
-            sns.heatmap(
-                table, vmin=-2, vmax=5, cmap="Greys", annot=True, fmt="z.1f", cbar=False, ax=ax
-            )
-            ax.set_yticks(np.arange(len(table)) + 0.5, COLOURS[: len(table)], rotation=0)
-            ax.set(title=title, xlabel="arm")
-            for row, arm in enumerate(table.argmax(axis=1)):
-                ax.bar(arm + 0.5, 0.88, 0.92, row + 0.06, fill=False, edgecolor=INK, linewidth=2.5)
-
-    def numbers() -> pd.DataFrame:
-        table = _long("colour", "arm", q_star=truth, estimate=learned)
-        return table.assign(colour=np.take(COLOURS, table["colour"]))
+        for ax, (title, values) in zip(axes, panels.items(), strict=True):
+            # A row has the colour of its light, which is stronger where the value is higher.
+            paleness = np.interp(values, (-2, 2), (0.95, 0.35))
+            cells = [[to_rgb(tint(LIGHTS[x], p)) for p in row] for x, row in enumerate(paleness)]
+            ax.imshow(cells, aspect="auto", interpolation="nearest")
+            for (row, arm), value in np.ndenumerate(values):
+                ax.text(arm, row, minus(f"{value:z.1f}"), size=14, ha="center", va="center")
+            rows, best = np.arange(len(values)), values.argmax(axis=1)
+            ax.bar(best, 0.88, 0.92, rows - 0.44, fill=False, edgecolor=INK, linewidth=2.5)
+            ax.scatter(np.full(len(rows), -0.85), rows, 250, LIGHTS[: len(rows)], clip_on=False)
+            ax.set_yticks(rows, COLOURS[: len(rows)])
+            ax.set(title=title, xlabel="arm", xticks=range(values.shape[1]), frame_on=False)
+            ax.set(xlim=(-1.2, values.shape[1] - 0.5), ylim=(len(rows) - 0.5, -0.5))
+            ax.grid(False)
 
     right = (truth.argmax(axis=1) == learned.argmax(axis=1)).sum()
-    headline = f"The greedy arm (boxed) is the best one for {right} of {len(truth)} colours."
-    return Picture(draw, "Tables of values by colour and arm.", [headline], 2, numbers=numbers)
+    headline = (
+        f"The arm with the highest estimate is the best arm for {right} of {len(truth)} colours."
+    )
+    return Picture(draw, "Tables of values by colour and arm.", headline, panels=2, data=table)
 
 
 def credit(run: Trace) -> Picture:
     """Each arm's learned weights, with two posterior standard deviations, and the true ones."""
-    agent, problem = _cast(run, RidgeAgent, LinearBandit)
-    _checks.at_most("the run's k, for this picture,", problem.k, 20)
-    truth, feature = problem.weights[..., 0], np.arange(problem.features)
-    learned, widths = agent.predict(np.eye(problem.features))
-    sd, pulls = problem.noise * widths, np.bincount(run.actions, minlength=problem.k)
-    low, high = learned - 2 * sd, learned + 2 * sd
-    limits, roomy = marks.widened((-3, 3), truth, low, high), problem.k <= 5
+    check_trace(run, RidgeAgent, "a ridge agent such as LinUCB on a LinearBandit", LinearBandit)
+    agent: Any = run.agent
+    problem: Any = run.problem
+    k, features, irrelevant = problem.k, problem.features, problem.irrelevant
+    _checks.at_most("the number of arms in this picture", k, 20)
+    truth, (learned, widths) = problem.weights[..., 0], agent.predict(np.eye(features))
+    sd, pulls = problem.noise * widths, np.bincount(run.actions, minlength=k)
+    table = long_form("arm", "feature", weight=learned, sd=sd, true_weight=truth)
+    limits = marks.widened((-3, 3), truth, learned - 2 * sd, learned + 2 * sd)
 
     def draw(*axes: Axes) -> None:
         for arm, ax in enumerate(axes):
-            ax.vlines(feature, low[arm], high[arm], style(arm)["color"], lw=2)
-            ax.plot(feature, learned[arm], linestyle="none", markersize=7, **style(arm))
-            marks.exact_levels(ax, feature, truth[arm], "true weight")
-            if problem.irrelevant:
-                edges = [problem.features - problem.irrelevant - 0.5, problem.features]
+            x, weight, margin = np.arange(features), learned[arm], 2 * sd[arm]
+            ax.vlines(x, weight - margin, weight + margin, style(arm)["color"], linewidth=2)
+            ax.plot(x, weight, linestyle="none", markersize=7, **style(arm))
+            marks.exact_levels(ax, x, truth[arm], "true weight")
+            if irrelevant:
+                edges = [features - irrelevant - 0.5, features]
                 marks.band(ax, edges, *limits, color="#bbbbbb", label="irrelevant features")
-            marks.named_axis(ax, list(feature), "feature", most=max(1, 30 // problem.k))
-            title = f"arm {arm}" + f", N = {pulls[arm]:,}" * roomy
-            ax.set(ylim=limits, ylabel="" if arm else "weight", title=title)
-            ax.tick_params(labelleft=not arm)
-        marks.key(axes[0], "learned weight ± 2 sd", color=INK, marker="o", markersize=7)
-        marks.few_ticks(*axes)
+            marks.named_axis(ax, list(x), "feature", most=max(1, 30 // k))
+            ax.set(ylim=limits, title=f"arm {arm}, N = {pulls[arm]:,}" if k <= 5 else f"arm {arm}")
+            ax.tick_params(labelleft=arm == 0)
+        axes[0].set_ylabel("weight")
+        marks.key(
+            axes[0], "learned weight ± 2 standard deviations", color=INK, marker="o", markersize=7
+        )
 
-    steps, error = len(run.actions), np.sqrt(np.mean((learned - truth) ** 2))
-    return Picture(
-        draw,
-        "Learned and true weights of each arm.",
-        [f"After {steps:,} steps the weights are off by {error:.2f} (root mean square)."],
-        problem.k,
-        gap=0.3 if roomy else 0.1,
-        numbers=lambda: _long("arm", "feature", weight=learned, sd=sd, true_weight=truth),
-    )
+    steps, error = counted(len(run.actions), "step"), np.sqrt(np.mean((learned - truth) ** 2))
+    headline = f"After {steps}, the typical error of a weight (root mean square) is {error:.2f}."
+    description = "Learned and true weights of each arm."
+    return Picture(draw, description, headline, k, gap=0.3 if k <= 5 else 0.1, data=table)
 
 
-def _steps_and_regret(name: str, run: Trace) -> str:
-    steps = np.arange(len(run.actions))
-    regret = (run.q_star.max(axis=1) - run.q_star[steps, run.actions]).sum()
-    return f"{name}: regret {regret:.1f} at step {len(steps):,} of this one run"
+def _linear_run(run: Trace, features: int, argument: str = "run") -> tuple[Any, Floats]:
+    """The agent of a run that has so many features, and the true weights of each arm."""
+    allowed = f"LinUCB or LinearThompson on a LinearBandit with {features} features"
+    check_trace(run, (LinUCB, LinearThompson), allowed, LinearBandit, argument)
+    problem: Any = run.problem
+    if problem.features != features:
+        raise ValueError(f"{argument} must be played by {allowed}, not {problem.features}")
+    return run.agent, problem.weights[..., 0]
 
 
-def bands(run: Trace) -> Picture:
-    """For contexts (1, x): each arm's estimate ± c widths, its data, and which edge is highest."""
-    agent, problem = _cast(run, UncertainAgent, LinearBandit, features=2)
+def _at_step(run: Trace, step: int) -> tuple[Any, str, pd.DataFrame]:
+    """LinUCB as it was when it chose at this step, and that choice in words and in numbers."""
+    check_trace(run, LinUCB, "LinUCB, when a step is given", LinearBandit)
+    t = _checks.count("step", step, len(run.actions)) - 1
+    agent: Any = started(run.agent, Setting(k=run.problem.k, runs=1, rng=generator(0), features=2))
+    contexts = np.asarray(run.contexts)
+    for i in range(t):
+        agent.update_regression(run.actions[[i]], contexts[[i]], run.rewards[[i]])
+    x, arm, scores = contexts[t], run.actions[t], run.memory["scores"][t]
+    Q, width = (column[:, 0] for column in agent.predict(x))
+    parts = zip(Q, width, scores, strict=True)
+    sums = [f"{q:z.2f} + {agent.c:g} × {w:.2f} = {score:z.2f}" for q, w, score in parts]
+    new = [f"{q:z.2f}" for q in after(run, "weights", t) @ x]
+    columns = {"estimate + c × width = score": sums, "estimate after the reward": new}
+    numbers = pd.DataFrame(columns, [f"arm {a}" for a in range(len(Q))])
+    why = "wins a tie for" if (scores == scores[arm]).sum() > 1 else "has"
+    words = f"At step {step}, x = {x[1]:z.2f}. Arm {arm} {why} the highest score, so it is pulled, "
+    words += f"and the reward is {run.rewards[t]:z.2f}."
+    return agent, minus(words), numbers.map(minus)
+
+
+def bands(run: Trace, *, step: int | None = None) -> Picture:
+    """For contexts (1, x): each arm's estimate ± c widths, its data, and which edge is highest.
+    With `step`, LinUCB's choice at that step, counted from 1. Otherwise, the end of the run."""
+    agent, weights = _linear_run(run, features=2)
+    steps, regret, summary = counted(len(run.actions), "step"), regrets(run).sum(), None
+    headline = f"After {steps} of this one run, “{run.label}” has a regret of {regret:,.1f}."
+    if step is not None:
+        agent, headline, summary = _at_step(run, step)
     x = np.linspace(-1, 1, 101)
     contexts = np.column_stack([np.ones_like(x), x])
-    values, widths = agent.predict(contexts)
-    truth, upper = problem.weights[..., 0] @ contexts.T, values + agent.c * widths
-    seen, actions, rewards = np.asarray(run.contexts)[:, 1], run.actions, run.rewards
-    low, high = marks.widened((-2.8, 3.5), rewards, values, truth)
-    strip = (high - low) / 9  # the room below the data, for the winners
+    Q, width = agent.predict(contexts)
+    upper, truth = Q + agent.c * width, weights @ contexts.T
+    table = long_form("arm", "x", estimate=Q, width=width, upper=upper, q_star=truth)
+    table["x"] = x[table["x"]]
+    seen = np.asarray(run.contexts)[:step, 1]
+    actions, rewards = run.actions[:step], run.rewards[:step]
+    scores = run.memory["scores"] if step else truth  # All steps count, so the axis holds still.
+    low, high = marks.widened((-3.2, 4.4), run.rewards, Q, truth, scores)
+    strip = (high - low) / 6  # the room below the data, for the policy
+    highest = random_argmax(upper, generator(0))
 
     def draw(ax: Axes) -> None:
-        for arm in range(problem.k):
-            look, pulled = style(arm), actions == arm
-            marks.curve(
-                ax, x, values[arm], linewidth=2, markevery=[0, -1], label=f"arm {arm}", **look
-            )
-            marks.band(ax, x, 2 * values[arm] - upper[arm], upper[arm], color=look["color"])
-            ax.plot(seen[pulled], rewards[pulled], linestyle="none", ms=3, alpha=0.5, **look)
+        for arm in range(len(Q)):
+            look, pulled, lower = style(arm), actions == arm, 2 * Q[arm] - upper[arm]
+            marks.curve(ax, x, Q[arm], linewidth=3, markevery=[0, -1], label=f"arm {arm}", **look)
+            marks.band(ax, x, lower, upper[arm], color=look["color"], alpha=0.1)
+            for edge, thickness in (upper[arm], 1.2), (lower, 0.5):
+                ax.plot(x, edge, color=look["color"], linewidth=thickness, gid=marks.MAY_LEAVE)
+            size = 6 if len(seen) <= 100 else 2.5
+            ax.plot(seen[pulled], rewards[pulled], linestyle="", markersize=size, alpha=0.6, **look)
             marks.exact_line(ax, x, truth[arm], color=look["color"])
-            wins = upper.argmax(axis=0) == arm
-            ax.plot(
-                x[wins][::2], np.full(wins.sum(), low - 0.7 * strip)[::2], ls="none", ms=6, **look
-            )
+            wins = x[highest == arm][::2]
+            ax.plot(wins, np.full(len(wins), low - 0.7 * strip), linestyle="", **look)
         marks.exact_line(ax, [], [], "true q*(x, a)")
-        ax.text(-0.99, low - 0.3 * strip, "the arm with the highest upper edge:", size=10)
+        if step:
+            ax.vlines(seen[-1], low, high, INK, linewidth=1)
+            for arm, score in enumerate(scores[step - 1]):
+                ax.plot(seen[-1], score, markersize=10, markeredgecolor=INK, **style(arm))
+            star: Any = {"marker": "*", "markersize": 24, "fillstyle": "none", "linestyle": ""}
+            ax.plot(seen[-1], rewards[-1], label="the new reward", color=INK, **star)
+        ax.text(-0.99, low - 0.4 * strip, "the arm with the highest upper edge:", size=11)
+        ax.set_yticks(MaxNLocator(5, steps=[1, 2, 5], prune="both").tick_values(low, high))
         ax.set(xlim=(-1, 1), ylim=(low - strip, high), xlabel="context x", ylabel="reward")
-        marks.few_ticks(ax)
 
-    def numbers() -> pd.DataFrame:
-        table = _long("arm", "x", estimate=values, width=widths, upper=upper, q_star=truth)
-        return table.assign(x=x[table["x"]])
-
-    headline = [_steps_and_regret(agent.label, run)]
     description = "Each arm's fitted line and band over the context."
-    return Picture(draw, description, headline, height=4, numbers=numbers)
+    return Picture(draw, description, headline, height=4, summary=summary, data=table)
 
 
 def regions(runs: Sequence[Trace]) -> Picture:
     """For contexts (1, x₁, x₂): the best arm at each point, and the one that each agent pulls."""
-    named = by_name("runs", runs, Trace, "trace")
-    _checks.at_most("the number of runs in a picture", len(named), 10)
-    casts = [_cast(run, UncertainAgent, LinearBandit, 3, "each of runs") for run in named.values()]
-    problem = casts[0][1]
-    if not all(np.array_equal(other.weights, problem.weights) for _, other in casts):
+    traces = named("runs", runs, Trace, TRACES, most=10)
+    agents, weights = zip(*(_linear_run(run, 3, "runs") for run in traces.values()), strict=True)
+    if not all(np.array_equal(other, weights[0]) for other in weights):
         raise ValueError("runs must all be on one problem: give them the same problem and seed")
-    side = np.linspace(-1, 1, 60)
-    contexts = np.array([np.ones(60**2), *(axis.ravel() for axis in np.meshgrid(side, side))]).T
-    best = (problem.weights[..., 0] @ contexts.T).argmax(axis=0)
-    maps, headline = [("the best policy", best)], []
-    for (name, run), (agent, _) in zip(named.items(), casts, strict=True):
+    size, k = 60, len(weights[0])
+    x1, x2 = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-1, 1, size)] * 2))
+    contexts = np.column_stack([np.ones_like(x1), x1, x2])
+    best = (weights[0] @ contexts.T).argmax(axis=0)
+    maps, shares = {"the best policy": best}, {}
+    for name, agent in zip(traces, agents, strict=True):
         rng = generator(0)
-        chosen = random_argmax(agent.score(*agent.predict(contexts), rng), rng)
-        maps.append((name, chosen))
-        right = f"on the best arm in {np.mean(chosen == best):.0%} of the square"
-        headline.append(f"{_steps_and_regret(name, run)} · {right}")
-    shades = np.array([to_rgb(tint(style(arm)["color"], 0.45)) for arm in range(problem.k)])
+        maps[name] = random_argmax(agent.scores_for(*agent.predict(contexts), rng), rng)
+        shares[name] = f"{np.mean(maps[name] == best):.0%}"
+    parts = [pd.DataFrame({"policy": n, "x1": x1, "x2": x2, "arm": a}) for n, a in maps.items()]
+    table = pd.concat(parts, ignore_index=True)
+    shades = np.array([to_rgb(tint(style(arm)["color"], 0.45)) for arm in range(k)])
+    marked = np.arange(size**2).reshape(size, size)[5::10, 5::10].ravel()  # points with a marker
 
     def draw(*axes: Axes) -> None:
-        for index, (ax, (title, arms)) in enumerate(zip(axes, maps, strict=True)):
-            marks.tiles(ax, shades[arms].reshape(60, 60, 3), (-1, 1, -1, 1))
-            sparse = np.arange(60**2).reshape(60, 60)[5::10, 5::10].ravel()
-            for arm in range(problem.k):
-                own = contexts[sparse[arms[sparse] == arm], 1:].T
-                ax.plot(*own, linestyle="none", ms=5, label=f"arm {arm}", **style(arm))
-            ax.set(title=title, xlabel="x₁", ylabel="" if index else "x₂")
-            ax.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1])
+        for ax, (name, arms) in zip(axes, maps.items(), strict=True):
+            marks.tiles(ax, shades[arms].reshape(size, size, 3), (-1, 1, -1, 1))
+            for arm in range(k):
+                own = marked[arms[marked] == arm]
+                ax.plot(x1[own], x2[own], linestyle="", ms=5, label=f"arm {arm}", **style(arm))
+            ax.set(xlabel="x₁", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
+            ax.set_title(name, pad=11)
+        axes[0].set_ylabel("x₂")
 
-    def numbers() -> pd.DataFrame:
-        place = {"x1": contexts[:, 1], "x2": contexts[:, 2]}
-        parts = [pd.DataFrame({"policy": name, **place, "arm": arms}) for name, arms in maps]
-        return pd.concat(parts, ignore_index=True)
-
+    each = listed([f"{share} for “{name}”" for name, share in shares.items()])
+    headline = f"The share of the square in which the best arm is pulled is {each}."
+    totals = {name: f"{regrets(run).sum():,.1f}" for name, run in traces.items()}
+    summary = pd.DataFrame({"regret in this run": totals})
     description = "Which arm is pulled where, over two features."
-    return Picture(draw, description, headline, len(maps), gap=0.5, numbers=numbers)
+    return Picture(draw, description, headline, len(maps), gap=0.5, summary=summary, data=table)
 
 
-def images(rows: Mapping[str, Floats], *, titles: Sequence[object]) -> Picture:
+def images(rows: Mapping[str, Floats], *, titles: Iterable[object]) -> Picture:
     """Rows of square images, such as digits or the weights that read them. Each array has one
-    flattened image in each row. Blue is positive and red negative."""
-    rows = tables("rows", rows, "(images, pixels)", 50)
+    flattened image in each row. Blue is positive and red is negative."""
+    rows = named("rows", rows, np.ndarray, "a dict of arrays by name", most=50)
     _checks.instance("titles", titles, Iterable, "a list with a title for each image in a row")
     names = [str(title) for title in titles]
     _checks.count("the number of titles", len(names), 50)
-    for name, flat in rows.items():
-        if len(flat) < len(names) or flat.shape[1] ** 0.5 % 1:
-            raise ValueError(
-                f"rows[{name!r}] must hold an image for each of the {len(names)} titles, with a "
-                f"square number of pixels such as 64, not the shape {flat.shape}"
-            )
-
-    def draw(*axes: Axes) -> None:
-        for row, (name, flat) in enumerate(rows.items()):
-            side = round(flat.shape[1] ** 0.5)
-            reach = float(np.quantile(abs(flat), 0.99) or abs(flat).max() or 1)
-            for column, title in enumerate(names):
-                ax = axes[row * len(names) + column]
-                ax.imshow(flat[column].reshape(side, side), "RdBu", vmin=-reach, vmax=reach)
-                ax.set_axis_off()
-                if row == 0:
-                    ax.set_title(title)
-                if column == 0:
-                    look: Any = {"ha": "right", "va": "center", "transform": ax.transAxes}
-                    ax.text(-0.1, 0.5, textwrap.fill(name, 12), size=11, **look)
-
-    def numbers() -> pd.DataFrame:
-        parts = {n: _long("image", "pixel", value=flat[: len(names)]) for n, flat in rows.items()}
-        table = pd.concat(parts, names=["row"]).reset_index("row").reset_index(drop=True)
-        return table.assign(image=np.take(names, table["image"]))
-
-    description = f"Small images, in rows: {', '.join(rows)}."
-    shape = len(names), len(rows), 0.35 + 1.05 * len(rows)
-    return Picture(draw, description, (), *shape, left=1.3, gap=0.08, numbers=numbers)
-
-
-def replays(outcomes: Mapping[str, Replay], *, online: Estimate) -> Picture:
-    """What replay reports from each log, against what the agent earns when it really plays."""
-    check_dict("outcomes", outcomes, Estimate, "a result of replay", 20)
-    _checks.instance("online", online, Estimate, "an Estimate, such as simulate(…).mean_reward")
-    scores = {name: Estimate(outcome.mean, outcome.sem) for name, outcome in outcomes.items()}
+    rows = {name: _checks.numbers("rows", flat[: len(names)]) for name, flat in rows.items()}
+    parts = [long_form("image", "pixel", value=flat).assign(row=n) for n, flat in rows.items()]
+    table = pd.concat(parts, ignore_index=True)
+    table["image"] = np.take(names, table["image"])
+    labels = [textwrap.fill(name, 12) for name in rows]
 
     def draw(ax: Axes) -> None:
-        for index, outcome in enumerate(scores.values()):
-            ax.vlines(index, *marks.two_errors(outcome), style(index)["color"], linewidth=3)
-            ax.plot(index, outcome.mean, markersize=10, **style(index))
-        ends = [-0.6, len(scores) - 0.4]
-        marks.exact_line(ax, ends, online.mean, "the agent, online")
-        marks.band(ax, ends, *marks.two_errors(online), color=INK)
-        marks.named_axis(ax, list(scores), "")
-        ax.set_ylabel("mean reward")
+        for y, flat in enumerate(rows.values()):
+            side = math.isqrt(flat.shape[1])
+            darkest = float(np.quantile(abs(flat), 0.99) or abs(flat).max() or 1)
+            for x, image in enumerate(flat.reshape(len(flat), side, side)):
+                place = x - 0.45, x + 0.45, y + 0.45, y - 0.45
+                ax.imshow(image, "RdBu", vmin=-darkest, vmax=darkest, extent=place)
+        ax.set_xticks(range(len(names)), names)
+        ax.set_yticks(range(len(labels)), labels)
+        ax.set(xlim=(-0.5, len(names) - 0.5), ylim=(len(labels) - 0.5, -0.5), frame_on=False)
+        ax.tick_params(labeltop=True, labelbottom=False)
+        ax.grid(False)
 
-    def numbers() -> pd.DataFrame:
-        rows = [(str(name), e.mean, e.sem) for name, e in [("online", online), *scores.items()]]
-        return pd.DataFrame(rows, columns=["source", "reward", "sem"])
+    description = f"Small images, in rows: {', '.join(rows)}."
+    headline = "A darker pixel has a larger value."
+    if (table["value"] < 0).any():
+        headline = "Blue pixels are positive, and red pixels are negative."
+    return Picture(draw, description, headline, height=0.95 + 0.8 * len(rows), left=1.3, data=table)
 
-    headline = [f"online: {online} a step", *(f"{name}: {o}" for name, o in outcomes.items())]
+
+def replays(outcomes: Mapping[str, Estimate], *, online: Estimate) -> Picture:
+    """What replay reports from each log, against what the agent earns when it really plays."""
+    outcomes = named("outcomes", outcomes, Estimate, "a dict of results of replay", most=20)
+    _checks.instance("online", online, Estimate, "an Estimate, such as simulate(…).mean_reward")
+    scores = [(name, one.mean, one.sem) for name, one in [("online", online), *outcomes.items()]]
+    table = pd.DataFrame(scores, columns=["source", "reward", "sem"])
+
+    def draw(ax: Axes) -> None:
+        (_, truth, truth_sem), *logs = table.itertuples(index=False)
+        for index, (_, reward, sem) in enumerate(logs):
+            ax.vlines(index, reward - 2 * sem, reward + 2 * sem, style(index)["color"], linewidth=3)
+            ax.plot(index, reward, markersize=10, **style(index))
+        ends = [-0.6, len(logs) - 0.4]
+        marks.exact_line(ax, ends, truth, "what the agent really earns")
+        marks.band(ax, ends, truth - 2 * truth_sem, truth + 2 * truth_sem, color=INK)
+        marks.named_axis(ax, [name for name, _, _ in logs], "")
+        ax.set_ylabel("average reward")
+
+    rewards = [Estimate(one.mean, one.sem) for one in outcomes.values()]
+    summary = pd.DataFrame({"average reward by replay": rewards}, list(outcomes))
+    headline = f"When the agent really plays, it earns an average reward of {online}."
     description = "Replay's estimate from each log, and the truth."
-    return Picture(draw, description, headline, height=3, numbers=numbers)
+    return Picture(draw, description, headline, height=3, summary=summary, data=table)

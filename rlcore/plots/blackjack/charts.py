@@ -1,96 +1,188 @@
-"""Blackjack's states as two charts, with and without a usable ace: dealer's card by player's
-sum."""
+"""Blackjack's states as two charts, with and without a usable ace: the player's sum against the
+dealer's card."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from numpy.typing import ArrayLike
 
-from rlcore import exact
+from rlcore import _checks, exact
 from rlcore.batch import Floats
+from rlcore.estimates import minus
+from rlcore.montecarlo import Runs
 from rlcore.plots.drawing import marks
+from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import BLUE, INK, ORANGE, tint
-from rlcore.plots.montecarlo.results import check_truth
-from rlcore.tasks import Blackjack
+from rlcore.plots.montecarlo import curves, inputs
+from rlcore.plots.words import counted
+from rlcore.tasks import Blackjack, Task
 
-HALVES = {"usable ace": 1, "no usable ace": 0}
+HALVES = {"usable ace": True, "no usable ace": False}
 DEALER = ["A", *map(str, range(2, 11))]
 UNKNOWN = "#e4e4e4"
-STICK, HIT, EITHER = range(3)
+ACTIONS = {
+    "stick": ("S", tint(BLUE, 0.65)),
+    "hit": ("H", tint(ORANGE, 0.65)),
+    "undecided": ("?", UNKNOWN),
+}
 
 
-def blackjack_of(name: str, values: exact.Values) -> Blackjack:
-    check_truth(values, name)
-    if not isinstance(values.task, Blackjack):
-        raise TypeError(f"{name} must be the exact values of Blackjack, not of {values.task}")
-    return values.task
+def game_of(values: exact.Values, name: str = "truth") -> Blackjack:
+    task = inputs.task_of(values, name)
+    if not isinstance(task, Blackjack):
+        raise TypeError(f"{name} must be the exact values of Blackjack, not of {task}")
+    return task
 
 
-def state_table(game: Blackjack, columns: dict[str, Any]) -> pd.DataFrame:
+def state_name(state: tuple[int, int, bool]) -> str:
+    total, dealer, usable_ace = state
+    return f"{'soft' if usable_ace else 'hard'} {total} against {DEALER[dealer - 1]}"
+
+
+def state_table(game: Task, **columns: Any) -> pd.DataFrame:
     """A row for each state."""
-    return pd.DataFrame(list(game.states), columns=["sum", "dealer", "usable ace"]).assign(
-        **columns
-    )
+    return pd.DataFrame(game.states, columns=["sum", "dealer", "usable ace"]).assign(**columns)
+
+
+def half(table: pd.DataFrame, column: str, usable_ace: bool) -> Any:
+    """A column of such a table, as an array [sum − 12, dealer's card − 1]."""
+    return table[column].to_numpy()[table["usable ace"].to_numpy() == usable_ace].reshape(10, 10)
 
 
 @cache
-def _letter(text: str) -> Path:
-    """A letter as a marker: a hundred of those are far quicker than a hundred labels."""
+def letter(text: str) -> Path:
+    """A letter as a marker, since a hundred markers are far quicker than a hundred texts."""
     path = TextPath((0, 0), text)
     return Path(path.vertices - path.get_extents().get_points().mean(axis=0), path.codes)
 
 
-def _stamp(ax: Axes, cells: ArrayLike, marker: Any, **look: Any) -> None:
+def mark(ax: Axes, cells: ArrayLike, marker: Any, **look: Any) -> None:
     """Mark the cells that are True."""
     rows, columns = np.asarray(cells).nonzero()
-    if len(rows):
-        ax.plot(columns + 1, rows + 12, linestyle="none", marker=marker, **look)
+    look = {"color": INK, "markersize": 7, "mew": 0, **look}
+    ax.plot(columns + 1, rows + 12, linestyle="none", marker=marker, **look)
 
 
-def write(ax: Axes, cells: ArrayLike, letter: str) -> None:
-    _stamp(ax, cells, _letter(letter), color=INK, markersize=7, markeredgewidth=0, gid=letter)
-
-
-def chart(ax: Axes, colours: ArrayLike, *, labelled: bool = True) -> None:
+def chart(ax: Axes, colours: ArrayLike, cards: Sequence[int] = range(1, 11)) -> None:
+    """Coloured cells, with a tick for each of the dealer's `cards`."""
     marks.tiles(ax, colours, (0.5, 10.5, 11.5, 21.5))
-    ax.set_xticks([1, 4, 7, 10] * labelled, ["A", "4", "7", "10"] * labelled)
-    ax.set_yticks([12, 15, 18, 21])
-    ax.set_xlabel("dealer shows" * labelled)
+    ax.set_xticks(cards, [DEALER[card - 1] for card in cards], fontsize=9.5)
+    ax.set(yticks=[12, 15, 18, 21], xlabel="dealer shows" if cards else "")
 
 
-def choices(policy: Floats, seen: ArrayLike = True) -> Any:
-    """The likelier action in each state; EITHER if neither is, or if the state was never seen."""
-    return np.where(np.logical_and(seen, policy[:, 0] != policy[:, 1]), policy.argmax(1), EITHER)
+def policy_table(policy: Floats, best: exact.Values, seen: ArrayLike = True) -> pd.DataFrame:
+    """The likelier action in each state. It is undecided in a tie, or in a state never seen."""
+    decided, action = np.logical_and(seen, policy[:, 0] != policy[:, 1]), policy.argmax(axis=1)
+    worse = best.q[np.arange(len(action)), action] < best.v - 1e-12
+    names = np.where(decided, np.array(best.task.actions)[action], "undecided")
+    columns = {"action": names, "chance of hitting": policy[:, 1], "not optimal": decided & worse}
+    return state_table(best.task, **columns)
 
 
-def mistakes(chosen: Any, best: exact.Values) -> Any:
-    """The states in which the other action is better."""
-    worth = np.column_stack([best.q, best.v])[np.arange(len(chosen)), chosen]
-    return worth < best.v - 1e-12
+def mistakes(table: pd.DataFrame) -> str:
+    wrong = table["not optimal"].sum()
+    text = f"{counted(wrong, 'cell is', 'cells are')} not optimal" if wrong else "no cell is wrong"
+    undecided = (table["action"] == "undecided").sum()
+    return (
+        f"{text}; {counted(undecided, 'other is', 'others are')} undecided" if undecided else text
+    )
 
 
-def draw_choices(axes: tuple[Axes, Axes], game: Blackjack, chosen: Any, wrong: Any = None) -> None:
-    """A strategy chart, with a box round each state that is `wrong`."""
-    shades = np.array([to_rgb(c) for c in (tint(BLUE, 0.65), tint(ORANGE, 0.65), UNKNOWN)])
-    box = {"mfc": "none", "mec": INK, "markeredgewidth": 1.6}
-    for ax, (title, ace) in zip(axes, HALVES.items(), strict=True):
-        half = game.grid(chosen)[ace]
-        chart(ax, shades[half])
-        ax.set_xticks(range(1, 11), DEALER, fontsize=9.5)
-        ax.set(title=title, ylabel="player's sum" * ace)
-        for choice, letter in (STICK, "S"), (HIT, "H"), (EITHER, "?"):
-            write(ax, half == choice, letter)
-        if wrong is not None:
-            _stamp(ax, game.grid(wrong)[ace], "s", markersize=13, gid="wrong", **box)
-    marks.key(axes[0], "S stick", color=shades[STICK])
-    marks.key(axes[0], "H hit", color=shades[HIT])
-    if (chosen == EITHER).any():
-        marks.key(axes[0], "? undecided", color=UNKNOWN)
-    if wrong is not None:
-        marks.key(axes[0], "not optimal", **box)
+def draw_policy(panels: Sequence[Axes], table: pd.DataFrame, prefix: str = "") -> None:
+    """A strategy chart, with a box round each state that the table marks as not optimal."""
+    box = {"mfc": "none", "mec": INK, "mew": 1.6}
+    for ax, (title, ace) in zip(panels, HALVES.items(), strict=True):
+        actions, colours = half(table, "action", ace), np.zeros((10, 10, 3))
+        for action, (sign, colour) in ACTIONS.items():
+            colours[actions == action] = to_rgb(colour)
+            mark(ax, actions == action, letter(sign), gid=sign)
+            if action in actions:
+                marks.key(ax, f"{sign} {action}", color=colour)
+        if "not optimal" in table:
+            mark(ax, half(table, "not optimal", ace), "s", markersize=13, gid="wrong", **box)
+        chart(ax, colours)
+        ax.set(title=prefix + title, ylabel="player's sum" if ace else "")
+    if "not optimal" in table:
+        marks.key(panels[0], "not optimal", **box)
+
+
+def _hands(result: Runs) -> str:
+    return counted(result.runs * result.history.episodes[-1], "hand")
+
+
+def strategy(values: exact.Values | inputs.Estimated, estimate: Runs | None = None) -> Picture:
+    """A policy as a strategy chart, with its exact value.
+
+    `values` is the policy's exact values, the policy itself, an array Q, or a result of control, of
+    which the first run's greedy policy is drawn. `estimate`, from `mc.predict`, adds the simulated
+    value, and leaves the reader to find the cells that are not optimal.
+    """
+    subject = "The first run's policy" if getattr(values, "runs", 1) > 1 else "This policy"
+    if not isinstance(values, exact.Values):
+        game = values.task if isinstance(values, Runs) else Blackjack()
+        policy = inputs.policies("values", values, game).greedy[-1, 0]
+        values = exact.evaluate(game, policy, discount=getattr(values, "discount", 1))
+    best = exact.solve(game_of(values, "values"), discount=values.discount)
+    table = policy_table(values.policy, best).assign(**{"exact value": values.v})
+    value, optimal = values.start_value, best.start_value
+    headline = minus(f"{subject} is worth {value:.4f} per hand, and {mistakes(table)}.")
+    deals = {"this policy": f"{value:.4f}", "the optimal policy": f"{optimal:.4f}"}
+    if estimate is not None:
+        _checks.instance("estimate", estimate, Runs, "a result of mc.predict")
+        inputs.check_key_of("estimate", estimate, values)
+        simulated = estimate.start_value
+        deals[f"this policy, simulated with {_hands(estimate)}"] = str(simulated)
+        table = table.drop(columns="not optimal")
+
+    def draw(left: Axes, right: Axes, score: Axes | None = None) -> None:
+        draw_policy((left, right), table)
+        if score is not None:
+            mean, sem = simulated.mean, simulated.sem
+            curves.bars(score, [0], mean, sem, BLUE, cap=14)
+            score.plot(0, mean, "o", color=BLUE, markersize=7, label="simulated")
+            marks.exact_levels(score, [0], [value], "exact")
+            score.plot([-0.6, 0.6], [optimal] * 2, ":", color=INK, label="optimal")
+            marks.named_axis(score, [""], "")
+            curves.value_axis(score, [-0.11, value, optimal, mean, mean - 2 * sem, mean + 2 * sem])
+            score.set_title("value of a deal")
+
+    panels = (1, 1) if estimate is None else (1, 1, 0.45)
+    summary = pd.Series(deals).map(minus).to_frame("value of a deal")
+    description = "Where a policy sticks and hits."
+    return Picture(draw, description, headline, panels, gap=0.65, summary=summary, data=table)
+
+
+def visit_counts(estimate: Runs, truth: exact.Values) -> Picture:
+    """How many returns each state's estimate rests on, in a result such as that of `mc.predict`."""
+    game = game_of(truth)
+    _checks.instance("estimate", estimate, Runs, "a result of mc.predict")
+    inputs.check_task_of("estimate", estimate, game)
+    if estimate.state_visits is None:
+        raise ValueError("estimate must count its visits, as a result of mc.predict does")
+    table = state_table(game, visits=estimate.state_visits)
+
+    def draw(*panels: Axes) -> None:
+        most = max(1, table["visits"].max())
+        for ax, (title, ace) in zip(panels, HALVES.items(), strict=True):
+            counts = half(table, "visits", ace)
+            chart(ax, colormaps["Blues"](counts / most))
+            for (row, column), count in np.ndenumerate(counts):
+                text = marks.plain(float(f"{count:.2g}") if count >= 10_000 else count)
+                ink = "white" if count > 0.6 * most else INK
+                ax.text(column + 1, row + 12, text, color=ink, ha="center", va="center", size=9)
+            ax.set(title=title, ylabel="player's sum", yticks=range(12, 22))
+
+    soft, hard = (np.median(half(table, "visits", ace)) for ace in HALVES.values())
+    headline = (
+        f"In {_hands(estimate)}, the median number of visits to a state is {soft:,.0f} with a "
+        f"usable ace, and {hard:,.0f} without one."
+    )
+    return Picture(draw, "The number of visits to each state.", headline, 2, height=4, data=table)

@@ -1,1 +1,1 @@
-"""How pictures are drawn, whatever their subject: the theme, marks, layout and speed tricks."""
+"""What all pictures share, whatever their subject: `Picture`, its layout, the theme and marks."""

@@ -5,15 +5,16 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
-from rlcore.batch import Floats
-from rlcore.estimates import Curve, Estimate
-from rlcore.plots.drawing.theme import EXACT, MARKERS
+from rlcore.estimates import minus
+from rlcore.plots.drawing.theme import INK, MARKERS
 
 CURVE = "curve"  # Lines with this id are the ones that a lab's pin button keeps.
-MAY_LEAVE = "may leave"  # A line with this id is meant to run out of its panel; no other does.
+MAY_LEAVE = "may leave"  # Only a line with this id may go outside its panel.
+EXACT: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 2.5)), "linewidth": 1.4, "zorder": 4}
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 
 
 def curve(
@@ -27,7 +28,8 @@ def curve(
 ) -> None:
     """A line, with a band of two standard errors. A few markers tell it apart without colour."""
     x, mean = np.asarray(x), np.asarray(mean)
-    stagger = (MARKERS.index(style["marker"]) * 0.37 % 1) if style.get("marker") else 0
+    # There are four markers. Each shape has its own places, so that it does not hide another.
+    stagger = MARKERS.find(style.get("marker") or "o") * 0.37 % 1
     places = x if spaced_by_x else np.arange(len(x))
     wanted = places[0] + (np.arange(4) + 0.3 + 0.6 * stagger) / 4 * (places[-1] - places[0])
     marked = np.unique(np.searchsorted(places, wanted))
@@ -74,16 +76,22 @@ def round_out(low: float, high: float) -> tuple[float, float]:
 def widened(usual: ArrayLike, *data: ArrayLike) -> tuple[float, float]:
     """The usual limits, so that an axis holds still; but an end that the data pass moves out."""
     low, high = np.asarray(usual, dtype=float)
-    every = np.concatenate([[low, high], *map(np.ravel, data)])
-    least, most = every[np.isfinite(every)].min(), every[np.isfinite(every)].max()
+    least, most = extent(usual, *data)
     below, above = round_out(least, most)
     return (low if low <= least < most else below), (high if least < most <= high else above)
 
 
+def extent(*data: ArrayLike) -> tuple[float, float]:
+    """The least and the greatest of the finite numbers."""
+    numbers = np.concatenate([np.ravel(part) for part in data])
+    return numbers[np.isfinite(numbers)].min(), numbers[np.isfinite(numbers)].max()
+
+
 def plain(value: float, _: object = None) -> str:
     """A number for a tick: 0.01, 300, 10k, 2M."""
-    size, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
-    return f"{value / size:zg}{suffix}".replace("-", "−")
+    if abs(value) >= 1e6:
+        return minus(f"{value / 1e6:g}M")
+    return minus(f"{value / 1e3:g}k" if abs(value) >= 1e4 else f"{value:zg}")
 
 
 class _RoundLogs(LogLocator):
@@ -93,10 +101,10 @@ class _RoundLogs(LogLocator):
         low, high = sorted((vmin, vmax))
         first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
         powers = 10.0 ** np.arange(first, last + 1, math.ceil((last - first + 1) / 9))
-        rungs = [1] if high / low > 400 else [1, 3] if high / low >= 10 else [1, 1.5, 2, 3, 5, 7]
-        ticks = np.outer(powers, rungs).ravel()
+        multiples = [1, 3] if high / low >= 10 else [1, 2, 3, 5, 7]
+        ticks = powers if high / low > 400 else np.outer(powers, multiples).ravel()
         ticks = ticks[(ticks >= low * 0.999) & (ticks <= high * 1.001)]
-        return ticks if len(ticks) > 1 else np.array([low, high])
+        return ticks if len(ticks) else np.array([low, high])
 
 
 def log_axis(ax: Axes, which: Literal["x", "y"], low: float, high: float) -> None:
@@ -104,15 +112,40 @@ def log_axis(ax: Axes, which: Literal["x", "y"], low: float, high: float) -> Non
     ax.set(**{f"{which}scale": "log"})
     ax.set(**{f"{which}lim": (low, high)})
     axis.set_major_locator(_RoundLogs())
-    axis.set_major_formatter(FuncFormatter(plain))
+    axis.set_major_formatter(plain)
     axis.set_minor_locator(NullLocator())
 
 
-def few_ticks(*axes: Axes) -> None:
-    """At most six ticks on each linear axis. Ticks are most of the cost of a fresh figure."""
-    for axis in [axis for ax in axes for axis in (ax.xaxis, ax.yaxis)]:
-        if isinstance(locator := axis.get_major_locator(), AutoLocator):
-            locator.set_params(nbins=5)
+def value_axis(ax: Axes, low: float, high: float, *values: ArrayLike) -> None:
+    """A y-axis that holds the range that matters, from `low` to `high`, and all the `values`.
+    If they go far beyond that range, the axis is linear inside it and logarithmic outside."""
+    least, most = extent([low, high], *values)
+    if low == high or most - least <= 11 * (high - low):
+        ax.set_ylim(round_out(least, most))
+        return
+    # The logarithmic part takes as much room as the linear part.
+    span = high - low
+    scale = span / np.log1p((most - least) / span)
+
+    def position(y: Any) -> Any:
+        beyond = y - np.clip(y, low, high)
+        return y - beyond + np.sign(beyond) * scale * np.log1p(abs(beyond) / span)
+
+    def value(y: Any) -> Any:
+        beyond = y - np.clip(y, low, high)
+        return y - beyond + np.sign(beyond) * span * np.expm1(abs(beyond) / scale)
+
+    ax.set_yscale("function", functions=(position, value))
+    ax.set_ylim(value(position(least) - span / 10), value(position(most) + span / 10))
+    ticks = [y for y in MaxNLocator(3, steps=[1, 2, 5]).tick_values(low, high) if low <= y <= high]
+    for end, edge in ((least, low), (most, high)):
+        beyond = np.linspace(position(end), position(edge), 3, endpoint=False)
+        if abs(beyond[0] - beyond[1]) > span / 6:
+            ticks += [float(f"{y:.1g}") for y in value(beyond)]
+    ax.set_yticks([y for y in ticks if ax.get_ylim()[0] <= y <= ax.get_ylim()[1]])
+    ax.yaxis.set_major_formatter(plain)
+    ax.axhspan(ax.get_ylim()[0], low, color="#f2f2f2", zorder=0, label="log scale in the grey part")
+    ax.axhspan(high + span / 5, max(high + span / 5, ax.get_ylim()[1]), color="#f2f2f2", zorder=0)
 
 
 def percent_axis(ax: Axes, label: str) -> None:
@@ -126,17 +159,6 @@ def named_axis(ax: Axes, names: list[Any], label: str, most: int = 20) -> None:
     ax.set_xticks(range(0, len(names), every), [str(name) for name in names[::every]])
     ax.set(xlim=(-0.6, len(names) - 0.4), xlabel=label)
     ax.xaxis.grid(False)
-
-
-def two_errors(estimate: Estimate) -> tuple[float, float]:
-    return estimate.mean - 2 * estimate.sem, estimate.mean + 2 * estimate.sem
-
-
-def root_mean(squares: Floats) -> Curve:
-    """The root mean square of each column, whose rows are independent, with its error."""
-    root = np.sqrt(squares.mean(axis=0))
-    sem = squares.std(axis=0) / np.sqrt(len(squares) - 1 or np.nan)
-    return Curve(root, sem / np.maximum(2 * root, 1e-300))  # d√m = dm / 2√m
 
 
 def tiles(ax: Axes, colours: ArrayLike, extent: tuple[float, float, float, float]) -> None:

@@ -1,4 +1,4 @@
-"""A picture's numbers: read off its figure, and written for a spreadsheet."""
+"""A picture's table: made from arrays or read from its figure, and written for a spreadsheet."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +13,14 @@ from matplotlib.figure import Figure
 from rlcore.plots.drawing.layout import name_of
 
 FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def long_form(first: str, second: str, **arrays: Any) -> pd.DataFrame:
+    """A row for each entry of some 2-D arrays, whose axes are called `first` and `second`."""
+    full = np.broadcast_arrays(*arrays.values())
+    rows, columns = np.indices(full[0].shape).reshape(2, -1)
+    values = {name: array.ravel() for name, array in zip(arrays, full, strict=True)}
+    return pd.DataFrame({first: rows, second: columns, **values})
 
 
 def read_off(figure: Figure) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Functions that were fitted to the values of a row of states, such as the random walk's."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,23 +13,30 @@ from rlcore.batch import Floats
 from rlcore.exact import Values
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
-from rlcore.plots.drawing.theme import BLUE, GREY, INK, style
-from rlcore.plots.montecarlo import axes, results
-from rlcore.plots.montecarlo.wording import average, size
+from rlcore.plots.drawing.theme import FAMILIES, GREY, INK, SPARE, style
+from rlcore.plots.montecarlo import curves, inputs
 
+FIT = FAMILIES["gradient Monte Carlo"]
 MOST_RETURNS = 1500  # More of these marks only darken each other.
 
 
-def _exact_row(ax: Axes, truth: Values, *others: ArrayLike) -> Floats:
-    """The exact values over the shape of d(s), on axes that hold `others` too."""
-    x, bound = np.arange(1.0, len(truth.v) + 1), marks.round_up(abs(truth.v).max() * (1 - 1e-9))
-    low, high = axes.holding([-bound, bound], *others)
-    top = np.quantile(truth.visit_share, 0.99)  # The start's own spike would flatten the rest.
-    height = (high - low) / 4 * np.minimum(truth.visit_share / (top or 1), 1.6)
+def _state_table(truth: Values, **columns: Floats) -> pd.DataFrame:
+    states = np.fromiter(truth.task.states, dtype=object)  # Beside a gap, ints would become floats.
+    shared = {"state": states, "exact": truth.v, "share of visits": truth.visit_share}
+    return pd.DataFrame(shared | columns)
+
+
+def _draw_exact(ax: Axes, states: pd.DataFrame, *others: ArrayLike) -> Floats:
+    """The exact values over the shape of d(s), on axes that hold `others` too. Returns x."""
+    x, share = np.arange(1.0, len(states) + 1), states["share of visits"].to_numpy()
+    bound = marks.round_up(states["exact"].abs().max() * (1 - 1e-9))
+    curves.value_axis(ax, [-bound, bound], *others)
+    low, high = ax.get_ylim()
+    top = np.quantile(share, 0.99)  # The start's own large share would flatten the rest.
+    height = (high - low) / 4 * np.minimum(share / (top or 1), 1.6)
     marks.band(ax, x, low, low + height, color=GREY, alpha=0.4, label="d(s), the share of visits")
-    marks.exact_line(ax, x, truth.v, "exact")
-    ax.set(xlim=(0, len(x)), ylim=(low, high), xlabel="state", ylabel="value")
-    marks.few_ticks(ax)
+    marks.exact_line(ax, x, states["exact"], "exact")
+    ax.set(xlim=(0, len(x)), xlabel="state", ylabel="value")
     return x
 
 
@@ -37,89 +45,65 @@ def _root_msve(truth: Values, v: Floats) -> Floats:
     return np.asarray(np.sqrt((np.nan_to_num(v) - truth.v) ** 2 @ truth.visit_share))
 
 
-def fit(learned: results.Estimated, truth: Values, *, best: ArrayLike | None = None) -> Picture:
+def fit(learned: inputs.Estimated, truth: Values, *, best: ArrayLike | None = None) -> Picture:
     """An approximation on a random walk, and its error as it learned. `learned` is a result of
-    `mc.gradient` or `mc.learn`, or an array V. Of several runs, the first one's values are drawn,
-    beside the mean error of all. `best` is the best v̂ that the features allow."""
-    task = results.check_truth(truth).task
-    history = results.predictions("learned", learned, truth)
-    if len(history.states) < task.n_states:
-        raise ValueError(f"learned must record all {task.n_states} states, not only some")
-    episodes, v = history.episodes, history.v[:, :, np.argsort(history.states)]
-    each = _root_msve(truth, v)
-    error, last, runs = results.over_runs(each.T), v[-1, 0].copy(), v.shape[1]
-    floor = None
+    `mc`, or an array V. Of several runs, the first one's values are drawn, beside the mean error of
+    all. `best` is the best v̂ that the features allow."""
+    inputs.task_of(truth)
+    episodes, v = inputs.history("learned", learned, truth)
+    errors = _root_msve(truth, v)
+    states = _state_table(truth, learned=v[-1, 0])
+    progress = curves.table(episodes, "root MSVE", errors, False)
+    score = f"{errors[-1, 0]:.3f}" if v.shape[1] == 1 else curves.average(errors[-1])
+    headline = f"{curves.after(episodes[-1:])}, the error √MSVE is {score}"
+    least: Any = 0
     if best is not None:
-        floor = float(_root_msve(truth, results.state_values("best", best, truth)))
+        least = progress["best"] = _root_msve(truth, inputs.final("best", best, truth).mean)
+        headline += f", and the smallest error that these features allow is {least:.3f}"
+    label = "learned" if v.shape[1] == 1 else "learned, in the first run"
 
     def draw(left: Axes, right: Axes | None = None) -> None:
-        label = "learned" if runs == 1 else "learned, in the first run"
-        marks.curve(left, _exact_row(left, truth, last), last, color=BLUE, linewidth=2, label=label)
+        x = _draw_exact(left, states, states["learned"])
+        marks.curve(left, x, states["learned"], color=FIT, linewidth=2, label=label)
         if right is None:
             return
-        axes.trend(right, episodes, error, color=BLUE)
-        if floor is not None:
-            marks.exact_line(right, [0, episodes[-1]], floor, "best for these features", color=BLUE)
-        top = marks.round_up(1.02 * max(axes.reach(error).max(), floor or 0))
-        right.set(xlim=(0, episodes[-1]), ylim=(0, top), xlabel="episodes", ylabel="√MSVE")
+        curves.draw(right, progress, "root MSVE", color=FIT)
+        if best is not None:
+            curves.level(right, least, "best for these features", color=FIT)
+        highest = max(curves.extent(progress, "root MSVE").max(), least)
+        right.set(xlim=(0, episodes[-1]), xticks=np.linspace(0, episodes[-1], 3).round())
+        right.set(ylim=(0, marks.round_up(1.02 * highest)), xlabel="episodes", ylabel="√MSVE")
         right.xaxis.set_major_formatter(marks.plain)
-        right.set_xticks(np.unique(np.linspace(0, episodes[-1], 3).round()))
-        marks.few_ticks(right)
 
-    def numbers() -> pd.DataFrame:
-        states = np.fromiter(task.states, dtype=object)  # Beside a gap, ints would become floats.
-        by_state = {"learned": last, "exact": truth.v, "share of visits": truth.visit_share}
-        tables = [
-            pd.DataFrame({"quantity": name, "state": states, "value": column})
-            for name, column in by_state.items()
-        ]
-        if len(episodes) > 1:
-            over_time = {"episodes": episodes, "value": error.mean, "sem": error.sem}
-            tables.append(pd.DataFrame({"quantity": "root MSVE", **over_time}))
-        return pd.concat(tables, ignore_index=True)
-
-    least = "" if floor is None else f"; these features allow {floor:.3f} at best"
-    score = f"√MSVE = {error.mean[-1]:.3f}" if runs == 1 else f"√MSVE = {average(each[-1])}"
-    description = "The learned and the exact value of each state"
-    if len(episodes) == 1:
-        return Picture(draw, f"{description}.", [f"{score}{least}."], numbers=numbers)
-    headline = [f"After {size(episodes[-1], runs)}, {score}{least}."]
-    description += ", and the error over time."
-    return Picture(draw, description, headline, (1.6, 1), numbers=numbers)
+    description = "The learned and the exact value of each state, and the error as it learned."
+    panels = (1.6, 1) if episodes[-1] else 1
+    table = pd.concat([states, progress], ignore_index=True)
+    return Picture(draw, description, f"{headline}.", panels, data=table)
 
 
 def regressions(samples: pd.DataFrame, fits: Mapping[str, Floats], truth: Values) -> Picture:
     """Regressors' values for every state of a random walk, over the samples that they were fitted
     to."""
-    task = results.check_truth(truth).task
+    n = inputs.task_of(truth).n_states
     allowed = 'a table with the columns "state" and "return", as from episodes.table(names=False)'
-    _checks.instance("samples", samples, pd.DataFrame, allowed)
-    if not {"state", "return"} <= set(samples.columns):
-        raise ValueError(f"samples must be {allowed}, not one with {list(samples.columns)}")
-    # With names, a walk's states count from 1; so its last is allowed either way.
-    states = _checks.numbers('samples["state"]', samples["state"], 0, task.n_states)
-    returns = _checks.numbers('samples["return"]', samples["return"])
-    _checks.instance("fits", fits, Mapping, "a dict of each regressor's values, by name")
-    fitted = {str(n): results.state_values(f"fits[{n!r}]", v, truth) for n, v in fits.items()}
-    _checks.count("the number of fits", len(fitted), results.MAX_RIVALS)
+    if not (isinstance(samples, pd.DataFrame) and {"state", "return"} <= set(samples)):
+        raise TypeError(f"samples must be {allowed}, not {_checks.brief(samples)}")
+    some = samples[:: max(1, len(samples) // MOST_RETURNS)]
+    visited = _checks.numbers('samples["state"], without names,', some["state"], 0, n - 1)
+    returns = _checks.numbers('samples["return"]', some["return"])
+    fits = inputs.rivals("fits", fits)
+    fitted = {name: inputs.final("fits", v, truth).mean for name, v in fits.items()}
+    table = _state_table(truth, **{f"fit of {name}": v for name, v in fitted.items()})
 
     def draw(ax: Axes) -> None:
-        x = _exact_row(ax, truth, returns, *fitted.values())
-        some = slice(None, None, max(1, len(states) // MOST_RETURNS))
-        places = np.minimum(states[some] + 1, task.n_states)
-        ax.plot(places, returns[some], "|", color=INK, alpha=0.25, label="returns")
+        x = _draw_exact(ax, table, returns, *fitted.values())
+        ax.plot(visited + 1, returns, "|", color=INK, alpha=0.25, label="returns")
         for index, (name, v) in enumerate(fitted.items()):
-            marks.curve(ax, x, v, linewidth=2, label=name, **style(index))
+            look: Any = style(index) | {"color": SPARE[(index + 1) % len(SPARE)]}
+            marks.curve(ax, x, v, linewidth=2, label=name, **look)
 
-    def numbers() -> pd.DataFrame:
-        shared = {
-            "state": list(task.states),
-            "exact": truth.v,
-            "share of visits": truth.visit_share,
-        }
-        tables = [pd.DataFrame({"regressor": n, **shared, "fitted": v}) for n, v in fitted.items()]
-        return pd.concat(tables, ignore_index=True)
-
-    scores = " · ".join(f"{name} {_root_msve(truth, v):.2f}" for name, v in fitted.items())
-    description = "Regressors fitted to returns, and the exact values."
-    return Picture(draw, description, [f"√MSVE: {scores}"], height=4, numbers=numbers)
+    errors = pd.Series({name: float(_root_msve(truth, v)) for name, v in fitted.items()})
+    headline = f"On these samples, “{errors.idxmin()}” has the smallest error, {errors.min():.2f}."
+    summary = errors.map("{:.2f}".format).to_frame("√MSVE")
+    description = "Regression methods fitted to returns, and the exact values."
+    return Picture(draw, description, headline, height=4, summary=summary, data=table)

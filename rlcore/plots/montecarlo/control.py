@@ -1,8 +1,7 @@
-"""Learned policies: their worth over many runs, beside a look at one run."""
+"""Learned policies: their value over many runs, beside the policy of the first run."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,295 +9,232 @@ from matplotlib.axes import Axes
 
 from rlcore import _checks, exact
 from rlcore.batch import Floats
-from rlcore.estimates import Curve, minus
-from rlcore.montecarlo import SimpleLearner
+from rlcore.montecarlo import Runs
 from rlcore.plots.blackjack import charts
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import INK, tint
-from rlcore.plots.montecarlo import axes, results, scores
-from rlcore.plots.montecarlo.grids import GridView
-from rlcore.plots.montecarlo.routes import draw_routes, route
-from rlcore.plots.montecarlo.scores import EARNED, FOLLOWED, GREEDY, Score
-from rlcore.plots.montecarlo.wording import average, counted, size, verdict
+from rlcore.plots.montecarlo import cliff, curves, grids, inputs
+from rlcore.plots.rivals import Styles, styles_of, verdict
+from rlcore.plots.words import counted, number
 from rlcore.tasks import Blackjack, RiskyGrid, Task
-from rlcore.tasks.grid_layout import Layout
-from rlcore.tasks.task import check_task
+from rlcore.tasks.grid import Layout
+from rlcore.tasks.task import EndlessError, check_task
+
+GREEDY, FOLLOWED = "greedy policy", "policy followed"
+DOTTED: dict[str, Any] = {"linestyle": (0, (1, 1)), "markerfacecolor": "white"}
 
 
-@dataclass(frozen=True)
-class _CloseUp:
-    """The panels that show one run's greedy policy."""
+class _FirstRun(NamedTuple):
+    """The panels that show the first run's greedy policy."""
 
-    what: str
-    widths: tuple[float, ...]  # where the curves' panel has 1
-    draw: Callable[..., None]
-    remark: str = ""
-    holds: tuple[float, ...] = ()  # values that the curves' axis keeps in view, to hold still
-
-
-def _close_up(
-    task: Task, score: Score, record: results.Policies, best: exact.Values | None, run: int
-) -> _CloseUp | None:
-    policy, runs = record.greedy[-1, run].copy(), record.runs  # A view would hold every policy.
-    which = f"run {run}: " * (runs > 1)
-    if isinstance(task, Blackjack) and best is not None:
-        chosen = charts.choices(policy, record.seen[run])
-        wrong = charts.mistakes(chosen, best)
-
-        def chart(left: Axes, right: Axes) -> None:
-            charts.draw_choices((left, right), task, chosen, wrong)
-            for ax in left, right:
-                ax.set_title(which + ax.get_title())
-
-        remark = f"{counted(wrong.sum(), 'cell is', 'cells are')} wrong"
-        if undecided := np.count_nonzero(chosen == charts.EITHER):
-            remark += f", {undecided} undecided"
-        return _CloseUp("strategy chart", (0.9, 0.9), chart, remark, (-0.24,))
-    if isinstance(task, RiskyGrid) and best is not None:
-        soft = score.best_soft
-        aim, colour = (soft.policy, score.rival.style["color"]) if soft else (best.policy, INK)
-
-        def lanes(ax: Axes) -> None:
-            draw_routes(ax, task, policy, aim, colour)
-            ax.set_title(f"{which}its route, and the best{' ε-soft' * bool(soft)} one")
-
-        alike = sum(route(task, p) == route(task, policy) for p in record.greedy[-1])
-        remark = f"{alike:,} of the {runs:,} runs take{'s' * (alike == 1)} this route" * (runs > 1)
-        return _CloseUp("route", (1,), lanes, remark, (-8.5,))
-    if isinstance(task.places, Layout):
-        view = GridView(task, policy=policy)
-
-        def arrows(ax: Axes) -> None:
-            view.draw(ax, legend=False)
-            ax.set_title(f"{which}its greedy policy")
-
-        return _CloseUp("map", (1,), arrows)
-    return None
-
-
-def _look(score: Score, measure: str, alone: bool) -> dict[str, Any]:
-    """A learner keeps its colour. The policy that it follows is paler, dotted and hollow."""
-    style: dict[str, Any] = score.rival.style | ({"label": measure} if alone else {})
-    if measure != FOLLOWED:
-        return style
-    colour = tint(style["color"], 0.25)
-    hollow = {"markerfacecolor": "white", "markeredgecolor": colour, "linestyle": (0, (1, 1))}
-    return style | hollow | {"color": colour, "label": measure * alone}
-
-
-def _draw_curves(
-    ax: Axes,
-    field: list[Score],
-    optimal: float | None,
-    holds: tuple[float, ...],
-    window: tuple[float, float],
-    each_run: bool,
-) -> None:
-    episodes = [score.rival.episodes for score in field]
-    last = max(1, *(x[-1] for x in episodes))
-    # The first returns are single episodes', and far too noisy to share an axis with the rest.
-    since = max(1, last / (100 if EARNED in field[0].curves else 1000))
-    late = [x >= min(since, x[-1]) for x in episodes]
-    firsts = [x[kept][0] for x, kept in zip(episodes, late, strict=True) if x[-1]]
-    ends = axes.episodes_axis(ax, min(firsts, default=1), last)
-    drawn: list[Any] = []
-    endless: set[float] = set()
-    for score, played, kept in zip(field, episodes, late, strict=True):
-        # A plain policy has no past, and is drawn as a level line.
-        x, points = (played[kept], kept) if played[-1] else (np.array(ends), [0, 0])
-        for measure, whole in score.curves.items():
-            look = _look(score, measure, len(field) == 1)
-            if ((score.values[measure] if each_run else whole.mean)[points] < window[0]).any():
-                look["gid"] = marks.MAY_LEAVE
-            if each_run:
-                axes.separate_runs(ax, x, y := score.values[measure][points], **look)
-                drawn.append(y[:, : axes.SEPARATE_RUNS])
-            else:
-                axes.trend(ax, x, curve := Curve(whole.mean[points], whole.sem[points]), **look)
-                drawn.append(axes.reach(curve))
-        for values in score.values.values():
-            endless.update(x[np.isnan(values[points]).any(axis=1)])
-    if len(field) > 1 and any(FOLLOWED in score.values for score in field):
-        look = {"linestyle": (0, (1, 1)), "linewidth": 2, "marker": "", "color": INK}
-        marks.key(ax, "as followed, with exploring", **look)
-    if optimal is not None:
-        marks.exact_line(ax, ends, optimal, "optimal")
-        drawn.append(optimal)
-    for score in {s.epsilon: s for s in field if s.best_soft}.values():
-        if score.best_soft:
-            label = "best ε-soft" if len(field) == 1 else f"best {score.epsilon:.2g}-soft"
-            colour = score.rival.style["color"]
-            marks.exact_line(ax, ends, score.best_soft.start_value, label, color=colour)
-            drawn.append(score.best_soft.start_value)
-    ax.set_ylim(axes.holding(holds, *(np.clip(values, *window) for values in drawn)))
-    if endless:
-        foot = np.full(len(endless), np.dot(ax.get_ylim(), [0.97, 0.03]))
-        ax.plot(
-            sorted(endless), foot, "x", color=INK, label="left out: a policy that may never end"
-        )
-    if not firsts:
-        ax.set(xticks=[], xlabel="")
-    marks.few_ticks(ax)
-
-
-def _worth(values: Floats) -> str:
-    """What a policy is worth, from its value in each run."""
-    ending = values[~np.isnan(values)]
-    if len(ending) == len(values):
-        return f"is worth {average(values)}"
-    if len(ending) == 0:
-        return "may never end an episode, so it has no value at γ = 1"
-    stuck = f"{len(values) - len(ending):,} of {len(values):,} runs"
-    return f"may never end in {stuck}, and otherwise is worth {average(ending)}"
-
-
-def _alone(score: Score, optimal: float | None) -> list[str]:
-    played = size(score.rival.episodes[-1], score.rival.runs)
-    if EARNED in score.curves:
-        return [
-            f"Over {played} it earned {average(score.finals)} an episode, and "
-            f"{score.curves[EARNED][-1]} at the end. This task has no exact values."
-        ]
-    greedy = score.values[GREEDY][-1]
-    line = f"After {played} the greedy policy" if score.rival.episodes[-1] else "The policy"
-    line += f" {_worth(greedy)}"
-    if optimal is not None and np.isnan(greedy).any():
-        line += f"; the optimal, {optimal:z.4g}"
-    elif optimal is not None and np.allclose(greedy, optimal, rtol=1e-9, atol=1e-12):
-        line += ", which is optimal"
-    elif optimal is not None:
-        gap = average(optimal - greedy).split()[0]  # with the digits that its error supports
-        line += f": that is {gap} below the optimal {optimal:z.4g}"
-    lines = [f"{line}."]
-    if FOLLOWED in score.values:
-        soft = score.best_soft
-        lines.append(
-            f"The policy followed{f' (ε = {score.epsilon:.2g})' * bool(score.epsilon)} "
-            + _worth(score.values[FOLLOWED][-1])
-            + (f"; the best such one, {soft.start_value:z.4g}." if soft else ".")
-        )
-    return lines
-
-
-def _rivals(field: list[Score]) -> list[str]:
-    finals = {score.rival.label: score.finals for score in field}
-    if EARNED in field[0].curves:
-        lines = [f"{name}: earned {average(v)} an episode" for name, v in finals.items()]
-        return [*lines, verdict(finals, "in return earned while learning")]
-    lines = [
-        f"{score.rival.label}: "
-        + " · ".join(f"the {name} {_worth(values[-1])}" for name, values in score.values.items())
-        for score in field
-    ]
-    ending = {name: values for name, values in finals.items() if not np.isnan(values).any()}
-    if len(ending) == len(finals):
-        return [*lines, verdict(finals, "in greedy value")]
-    if len(ending) == 1:
-        return [*lines, f"“{next(iter(ending))}” leads: only its greedy policy ends in every run."]
-    among = ["Of those that always end: " + verdict(ending, "in greedy value")] if ending else []
-    return [*lines, *among]
-
-
-def _discount(given: float, records: Iterable[results.Policies]) -> float:
-    """Runs know their own. 1, the default, says nothing against them."""
-    given = _checks.number("discount", given, 0, 1)
-    known = {record.source.discount for record in records if record.source}
-    if len(known) > 1:
-        raise ValueError(f"learned must hold runs at one discount, not at {sorted(known)}")
-    if known and given not in {1, *known}:
-        raise ValueError(
-            f"discount must be left out, or be the runs' {min(known):g}, not {given:g}"
-        )
-    return min(known, default=given)
-
-
-def _table(score: Score, measure: str, each_run: bool) -> pd.DataFrame:
-    rival, curve = score.rival, score.curves[measure]
-    if each_run:
-        return results.run_table(rival, measure=measure, value=score.values[measure])
-    left_out = np.isnan(score.values[measure]).sum(axis=1) if score.values else 0
-    return pd.DataFrame(
-        {"learner": rival.label, "episodes": rival.episodes, "measure": measure}
-        | {"value": curve.mean, "sem": curve.sem, "endless runs": left_out}
-    )
+    widths: tuple[float, ...] = ()
+    draw: Callable[..., object] = lambda: None
+    remark: str = "the first run"
+    lowest: float = np.nan  # a value that the curves' axis keeps in view, to hold still in a lab
 
 
 def control(
     task: Task,
-    learned: results.Rivals,
+    learned: inputs.Rivals,
     *,
-    discount: float = 1.0,
     each_run: bool = False,
-    run: int = 0,
+    colours: Sequence[str] | None = None,
 ) -> Picture:
     """The exact value of the greedy policy as it was learned, and of the policy followed.
 
-    `learned` is a result of `mc.learn`, `mc.on_policy` or `mc.exploring_starts`, a plain policy or
-    Q, or several of those in a list, or in a dict by name. The curves are means over the runs, or
-    with `each_run`, the first 20 runs one by one. Beside them is the first learner's chart, route
-    or map in one `run`, counted from 0. A task with no exact values gets the return earned.
-    `discount` is for what does not know its own; a result of `mc.learn` does.
+    `learned` is a result of `mc`, an array that is a policy or Q, or several of those in a list, or
+    in a dict by name. An array is scored at the results' discount, or at 1. The curves are means
+    over the runs, or with `each_run`, the first 20 runs one by one. Beside them is the first run's
+    chart, route or map. A task with no exact values gets the return earned.
     """
     check_task(task)
-    each_run = _checks.flag("each_run", each_run)
-    pairs = results.rival_policies("learned", learned, task)
-    rivals, records = zip(*pairs, strict=True)
-    discount, runs = _discount(discount, records), records[0].runs
-    run = _checks.count("run", run, runs - 1, low=0)
-    if scored := scores.has_rules(task):
-        field = [scores.exact_score(task, rival, record, discount) for rival, record in pairs]
-    elif each_run:
-        raise ValueError("each_run must be False for a task with no exact values, not True")
-    else:
-        field = [scores.earned_score(rival, record) for rival, record in pairs]
-    best = scores.best(task, discount) if scored else None
-    optimal = best.start_value if best else None
-    close_up = _close_up(task, field[0], records[0], best, run)
+    each_run, results = _checks.flag("each_run", each_run), inputs.rivals("learned", learned)
+    policies = {name: inputs.policies("learned", result, task) for name, result in results.items()}
+    styles, first = styles_of(results, colours), next(iter(results))
+    discount, *others = {one.discount for one in results.values() if isinstance(one, Runs)} or {1.0}
+    if others:
+        raise ValueError(f"learned must be at one discount, not at {discount:g} and {others[0]:g}")
+    if not inputs.rules_of(task):
+        return _earned(results, styles, each_run)
 
-    holds = close_up.holds if close_up else ()
-    window = scores.window(task, discount, best.start_value, field) if best else (-np.inf, np.inf)
-
-    headline = _alone(field[0], optimal) if len(field) == 1 else _rivals(field)
-    notes = []
-    if close_up and (len(field) > 1 or (runs > 1 and close_up.remark)):
-        whose = f" ({rivals[0].label})" * (len(field) > 1)
-        remark = f": {close_up.remark}" * bool(close_up.remark)
-        notes.append(f"On the left is run {run}{whose}{remark}.")
-    elif close_up and close_up.remark:
-        notes.append(f"{close_up.remark}.")
-    notes += [
-        f"The policy of “{rival.label}” never changed."
-        for rival, record in pairs
-        if record.source and isinstance(record.source.learner, SimpleLearner)
-        if (record.followed == record.followed[0]).all()
-    ]
-    if scored and not best:
-        notes.append(
-            "No policy is optimal at γ = 1: some state never ends, or a loop pays for ever."
-        )
-    if cut := sum(record.unfinished for record in records):
-        notes.append(f"{counted(cut, 'episode was', 'episodes were')} cut short.")
-
-    title = "exact value of the start" if scored else "return while learning"
+    best, parts, finals, aims = _best(task, discount, 0), [], {}, {}
+    optimal = best.start_value if best else np.nan
+    cells: dict[str, dict[str, str]] = {name: {} for name in results}
+    for name, (episodes, greedy, followed, seen) in policies.items():
+        stacks = {GREEDY: greedy}
+        if not np.allclose(followed[-1, 0, seen], greedy[-1, 0, seen]):
+            stacks[FOLLOWED] = followed
+        for measure, stack in stacks.items():
+            values = exact.start_values(task, stack, discount=discount)  # (checkpoints, runs)
+            rows = curves.table(episodes, "value", values, each_run, learner=name, measure=measure)
+            rows["endless runs"] = rows["value"].isna() if each_run else np.isnan(values).sum(1)
+            parts.append(rows.assign(optimal=optimal))
+            cells[name][measure] = _worth(values[-1])
+            if measure == GREEDY:
+                finals[name] = values[-1]
+        epsilon = _epsilon(results[name]) if FOLLOWED in stacks else 0
+        if 0 < epsilon < 1 and (soft := _best(task, discount, epsilon)):
+            aims[name] = soft
+            cells[name]["best ε-soft policy"] = f"{number(soft.start_value)} (ε = {epsilon:.2g})"
+    table = pd.concat(parts, ignore_index=True)
+    table["best ε-soft"] = table["learner"].map({n: aim.start_value for n, aim in aims.items()})
+    left = _first_run(task, policies[first], best, aims.get(first), styles[first]["color"])
+    if left.widths:
+        cells[first]["first run"] = left.remark
 
     def draw(*panels: Axes) -> None:
-        if close_up:
-            close_up.draw(*panels[:-1])
-        _draw_curves(panels[-1], field, optimal, holds, window, each_run)
-        panels[-1].set_title(title)
+        left.draw(*panels[:-1])
+        _draw_curves(panels[-1], table, styles, left.lowest)
 
-    def numbers() -> pd.DataFrame:
-        tables = [_table(score, name, each_run) for score in field for name in score.curves]
-        return pd.concat(tables, ignore_index=True)
-
-    description = f"The {title}, over {results.sizes(rivals)}"
+    headline = _headline(curves.after(p.episodes[-1] for p in policies.values()), finals, optimal)
+    description = f"The exact value of the start, over {counted(len(finals[first]), 'run')}."
+    panels, summary = (*left.widths, 1.1), curves.summary(cells)
     return Picture(
-        draw,
-        description + (f", and one run's {close_up.what}." if close_up else "."),
-        [minus(line) for line in (*headline, " ".join(notes)) if line],
-        (*close_up.widths, 1.1) if close_up else 1,
-        left=0.75,
-        gap=0.7,
-        numbers=numbers,
+        draw, description, headline, panels, left=0.75, gap=0.7, summary=summary, data=table
     )
+
+
+def _earned(results: dict[str, Any], styles: Styles, each_run: bool) -> Picture:
+    """The return while learning, for a task that has no exact values."""
+    if each_run or not all(isinstance(result, Runs) for result in results.values()):
+        raise ValueError(
+            "learned must be results of mc, and each_run False, for a task with no exact values"
+        )
+    parts, finals = {}, {name: result.run_returns for name, result in results.items()}
+    for name, result in results.items():
+        returns = {"return": result.returns.mean, "return sem": result.returns.sem}
+        rows = pd.DataFrame({"learner": name, "episodes": result.checkpoints} | returns)
+        # The first returns are those of single episodes, and too noisy to share an axis.
+        parts[name] = rows[result.checkpoints >= result.checkpoints[-1] / 100]
+    table = pd.concat(parts.values(), ignore_index=True)
+
+    def draw(ax: Axes) -> None:
+        for name, rows in parts.items():
+            curves.draw(ax, rows, "return", **styles[name])
+        curves.episodes_axis(ax, table["episodes"])
+        curves.value_axis(ax, table["return"].quantile([0.25, 1]), curves.extent(table, "return"))
+        ax.set_ylabel("return while learning")
+
+    summary = pd.Series(finals).map(curves.average).to_frame("average return")
+    headline = f"The learner has earned {summary.iloc[0, 0]!s} an episode."
+    if len(finals) > 1:
+        headline = verdict(finals, "average return")
+    return Picture(draw, "The return while learning.", headline, summary=summary, data=table)
+
+
+def _best(task: Task, discount: float, epsilon: float) -> exact.Values | None:
+    """None if there is no best policy: at discount 1, a loop may pay for ever."""
+    try:
+        return exact.solve(task, epsilon=epsilon, discount=discount)
+    except EndlessError:
+        return None
+
+
+def _epsilon(result: Runs) -> float:
+    """The last ε of an on-policy, ε-greedy learner, and 0 for others. It is read off the policy,
+    so a student's learner has one too."""
+    # The least likely action has ε / |A(s)|, unless all of the state's actions tie.
+    allowed = result.task.allowed
+    shares = np.where(allowed, result.policy, 1).min(axis=-1) * allowed.sum(axis=1)
+    regular = np.isclose(shares, shares.min(), atol=0) | np.isclose(shares, 1)
+    on_policy = np.allclose(result.target, result.policy)
+    return float(f"{shares.min():.6g}") if on_policy and regular.all() else 0.0
+
+
+def _worth(values: Floats) -> str:
+    """What a policy is worth, from its value in each run."""
+    if endless := np.isnan(values).sum():
+        return f"may never end an episode in {endless:,} of {counted(len(values), 'run')}"
+    return curves.average(values)
+
+
+def _headline(opening: str, finals: dict[str, Floats], optimal: float) -> str:
+    ending = {name: values for name, values in finals.items() if not np.isnan(values).any()}
+    if len(finals) == len(ending) > 1 and min(map(len, finals.values())) > 1:
+        return verdict(finals, GREEDY)
+    name = max(ending, key=lambda name: ending[name].mean(), default=next(iter(finals)))
+    subject = f"{opening}, the greedy policy" + (f" of “{name}”" if len(finals) > 1 else "")
+    if not ending:
+        return f"{subject} {_worth(finals[name])}."
+    sentence = f"{subject} is worth {_worth(finals[name])}"
+    if np.isnan(optimal):
+        return f"{sentence}; no policy is optimal, since a loop pays for ever or never ends."
+    if np.allclose(finals[name], optimal, rtol=1e-9, atol=1e-12):
+        return f"{sentence}, which is optimal."
+    return f"{sentence}, and the optimal policy is worth {number(optimal)}."
+
+
+def _draw_curves(ax: Axes, table: pd.DataFrame, styles: Styles, lowest: float) -> None:
+    played, optimal = table.groupby("learner")["episodes"].transform("max"), table["optimal"][0]
+    shown = table[table["episodes"] >= played / 1000]
+    alone, x = len(styles) == 1, shown["episodes"].clip(lower=1)
+    for (name, measure), rows in shown.groupby(["learner", "measure"], sort=False):
+        look: dict[str, Any] = styles[str(name)] | {"label": measure if alone else name}
+        if measure == FOLLOWED:  # It keeps the learner's colour, but is paler, dotted and hollow.
+            pale = tint(look["color"], 0.25)
+            look |= DOTTED | {"color": pale, "markeredgecolor": pale}
+            look["label"] = measure if alone else ""
+        if rows["episodes"].any():
+            curves.draw(ax, rows, "value", **look)
+        else:  # A plain policy has no history.
+            curves.level(ax, rows["value"].iloc[0], linestyle="-", **look)
+    if not alone and FOLLOWED in table["measure"].to_numpy():
+        marks.key(ax, FOLLOWED, linewidth=2, marker="", color=INK, **DOTTED)
+    if not np.isnan(optimal):
+        curves.level(ax, optimal, "optimal")
+    aims = table.dropna(subset="best ε-soft").drop_duplicates("best ε-soft")
+    for name, aim in zip(aims["learner"], aims["best ε-soft"], strict=True):
+        label = "best ε-soft" if len(aims) == 1 else f"best ε-soft for “{name}”"
+        curves.level(ax, aim, label, color=styles[name]["color"])
+    if len(endless := x[shown["endless runs"] > 0]):
+        label, foot = "left out: a policy that may never end", np.full(len(endless), 0.03)
+        ax.plot(endless, foot, "x", color=INK, label=label, transform=ax.get_xaxis_transform())
+    curves.episodes_axis(ax, x)
+    ax.xaxis.set_visible(bool(played.any()))
+    # Most of the axis goes to the values between the best rival's usual one and the optimum.
+    typical = shown.groupby("learner")["value"].quantile(0.5).max()
+    usual = [optimal, optimal - abs(optimal) / 4, lowest, typical, *aims["best ε-soft"]]
+    # No policy is worth more than the optimal one, however wide its band.
+    curves.value_axis(ax, usual, np.fmin(curves.extent(shown, "value"), optimal))
+    ax.set_title("exact value of the start")
+
+
+def _first_run(
+    task: Task,
+    learned: inputs.Policies,
+    best: exact.Values | None,
+    best_soft: exact.Values | None,
+    colour: str,
+) -> _FirstRun:
+    policy, runs = learned.greedy[-1, 0], len(learned.greedy[-1])
+    which = "first run: " if runs > 1 else ""
+    if isinstance(task, Blackjack) and best:
+        chart = charts.policy_table(policy, best, learned.seen)
+
+        def draw_chart(*panels: Axes) -> None:
+            charts.draw_policy(panels, chart, which)
+
+        return _FirstRun((0.9, 0.9), draw_chart, f"first run: {charts.mistakes(chart)}", -0.24)
+    if isinstance(task, RiskyGrid) and best:
+        route, aim = cliff.route(task, policy), cliff.route(task, (best_soft or best).policy)
+
+        def draw_routes(ax: Axes) -> None:
+            cliff.draw_map(ax, task.columns, route, "learned route", colour)
+            # The best route is dashed, in the colour of the line that shows its value.
+            marks.exact_line(ax, range(len(aim)), aim, color=colour if best_soft else INK)
+            kind = "best ε-soft" if best_soft else "optimal"
+            ax.set_title(f"{which}learned route and {kind} route")
+
+        alike = sum(cliff.route(task, other) == route for other in learned.greedy[-1])
+        remark = f"the route of {alike:,} of the {runs:,} runs"
+        return _FirstRun((1,), draw_routes, remark if runs > 1 else "the first run", -8.5)
+    if isinstance(layout := task.places, Layout):
+        states = grids.state_table(task, layout, None, policy)
+
+        def draw_arrows(ax: Axes) -> None:
+            grids.draw_map(ax, layout, states, (3.7, 2.4))
+            ax.set_title(f"{which}greedy policy")
+
+        return _FirstRun((1,), draw_arrows)
+    return _FirstRun()

@@ -8,28 +8,28 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.patches import Circle
-from matplotlib.ticker import MaxNLocator
 
 from rlcore import _checks
-from rlcore.batch import Floats, sums
+from rlcore.batch import Floats
 from rlcore.estimates import minus
 from rlcore.exact import Values
-from rlcore.montecarlo import Learned, Runs
+from rlcore.montecarlo import Runs
 from rlcore.plots.drawing import marks
 from rlcore.plots.drawing.picture import Picture
 from rlcore.plots.drawing.theme import GREEN, INK, ORANGE, RED, tint
-from rlcore.plots.montecarlo.grid_marks import STAYS, Arrows, Signs, mark_of
-from rlcore.plots.montecarlo.results import checked_episode, policies
-from rlcore.plots.montecarlo.wording import counted
+from rlcore.plots.montecarlo import inputs
+from rlcore.plots.words import counted, number
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
-from rlcore.tasks.grid_layout import GOAL, PIT, START, WALL, Layout, Place, layout_of
+from rlcore.tasks.grid import GOAL, PIT, START, WALL, Layout, Place, layout_of
 from rlcore.tasks.task import END, check_task, checked_policy
 
-MAX_NUMBERED = 1000  # cells; no picture has room for more numbers
 GROUND = {GOAL: tint(GREEN, 0.55), PIT: tint(RED, 0.55), WALL: "#555555"}
 UNKNOWN, PATH = "#dddddd", tint(ORANGE, 0.15)
+SMALLEST_TYPE = 6.5  # points; numbers that would be smaller are left out
+# The shape of an arrow. Quiver shrinks it in width too, once it is shorter than minshaft heads.
+ARROW: dict[str, Any] = {"headwidth": 3.6, "headlength": 2.7, "headaxislength": 2.7, "color": INK}
+ARROW |= {"minshaft": 6 / 2.7, "minlength": 0, "angles": "xy", "units": "x", "scale": 1}
 
 
 def grid(
@@ -38,16 +38,14 @@ def grid(
     policy: Any = None,
     episode: Episode | None = None,
     *,
-    run: int = 0,
     places: Any = None,
     terrain: Any = None,
     moves: Any = None,
 ) -> Picture:
     """The map of a `Grid`, FrozenLake or CliffWalking, or of a task of your own.
 
-    `values` and `policy` are arrays, or results of `exact` or `mc`. Of a Q it draws the best
-    action's value; of a learner, the greedy policy in the states that it has seen; and of many
-    runs, `run`. An arrow's area is its probability.
+    `values` and `policy` are arrays, or results of `exact` or `mc`. Of a learner it draws the first
+    run, and the greedy policy in the states that it has seen. An arrow's area is its probability.
 
     For your own task, `places` gives each state's (row, column), or None if it is off the map; a
     cell with several states shows their mean. `moves` gives each action's (rows down, columns
@@ -55,243 +53,157 @@ def grid(
     is a map as for `Grid`, to mark walls, starts, goals and pits.
     """
     check_task(task)
-    runs = [one.runs for one in (values, policy) if isinstance(one, Runs)]
-    run = _checks.count("run", run, min(runs, default=1) - 1, low=0)
-    view = GridView(
-        task,
-        None if values is None else _values(task, values, run),
-        None if policy is None else _policy(task, policy, run),
-        None if episode is None else checked_episode(task, episode),
-        layout_of(task, places, terrain, moves),
-    )
-    rows, columns = view.layout.terrain.shape
-    parts = {
-        "values as colours": values,
-        "the policy as arrows": policy,
-        "an episode's path": episode,
-    }
-    shown = "".join(f", {words}" for words, part in parts.items() if part is not None)
-    which = [f"This is run {run} of {n}, counting from 0." for n in runs[:1] if n > 1]
-    return Picture(
-        view.draw,
-        f"A map of {rows} × {columns} cells{shown}.",
-        which + view.headline(),
-        height=1.05 + min(max(rows * min(0.85, 8.4 / columns), 1.2), 5.2),
-        numbers=view.table,
-    )
+    layout = layout_of(task, places, terrain, moves)
+    v = None if values is None else _values(task, values)
+    table = state_table(task, layout, v, None if policy is None else _policy(task, policy))
+    headline, legs = f"The map holds {counted(len(table), 'state')}.", []
+    if policy is not None:
+        headline = "The area of an arrow is the probability that the policy takes that action."
+    if v is not None and table["value"].count():
+        low, high = _texts(_cells(table)["value"].agg(["min", "max"]))
+        headline = f"The values are from {low} to {high}."
+    if episode is not None:
+        episode = inputs.checked_episode(task, episode)
+        legs, total = _legs(layout, episode), sum(reward for *_, reward in episode)
+        headline = f"The episode takes {counted(len(episode), 'step')} and earns {number(total)}."
+        if legs and (end := {GOAL: "the goal", PIT: "a hole"}.get(layout.terrain[legs[-1][1]])):
+            headline += f" It ends in {end}."
+    rows, columns = layout.terrain.shape
+    height = np.clip(rows * min(0.85, 8.4 / columns), 1.2, 5.2)
+
+    def draw(ax: Axes) -> None:
+        draw_map(ax, layout, table, (8.4, height))
+        if legs:
+            y, x = np.transpose([end for leg in legs for end in (*leg, (np.nan, np.nan))])
+            ax.plot(x, y, color=PATH, lw=3.5, zorder=2, label="the episode", gid="path")
+        if v is not None:
+            ends = _cells(table)["value"].agg(["min", "max"])
+            for text, colour in zip(_texts(ends), _colours(ends), strict=True):
+                marks.key(ax, f"value {text}", color=colour, mec="#888888", markersize=11)
+        for kind, label, marker, width in (GOAL, "goal", "*", 0), (PIT, "hole", "x", 1.8):
+            if kind in layout.terrain:
+                marks.key(ax, label, marker=marker, markersize=11, mew=width, color=INK)
+
+    description = f"A map of {rows} × {columns} cells"
+    if any(isinstance(one, Runs) and one.runs > 1 for one in (values, policy)):
+        description += ", for the first run"
+    return Picture(draw, f"{description}.", headline, height=1.05 + height, data=table)
 
 
-def _values(task: Task, given: Any, run: int) -> Floats:
-    if isinstance(given, Runs | Learned):
-        given = given.v[run] if isinstance(given, Runs) else given.q
-    try:
-        v = np.array(getattr(given, "v", given), dtype=float)
-    except (TypeError, ValueError):
-        raise TypeError(
-            f"values must be an array, or a result of exact or mc, not {_checks.brief(given)}"
-        ) from None
-    if v.shape == task.allowed.shape:  # v(s) = max q(s, a)
-        v = np.fmax.reduce(np.where(task.allowed, v, np.nan), axis=1)
-    if v.shape != (task.n_states,):
-        raise ValueError(
-            f"values must have the shape ({task.n_states},) of this task's V, or "
-            f"{task.allowed.shape} of its Q, not {v.shape}"
-        )
-    if np.isinf(v).any():
-        raise ValueError(f"values must be finite, or NaN if unknown, not {v[np.isinf(v)][0]}")
-    return v
+def _values(task: Task, given: Any) -> Floats:
+    if isinstance(given, Values | Runs):
+        inputs.check_task_of("values", given, task)
+        given = given.v if isinstance(given, Values) else given.history.v[-1, 0]
+    return inputs.array("values", given, (task.n_states,))
 
 
-def _policy(task: Task, given: Any, run: int) -> Floats:
-    if not isinstance(given, Runs | Learned):
-        return checked_policy(task, given.policy if isinstance(given, Values) else given)
-    # Where nothing was learned, the first policy would pass for a learned one.
-    learned, run = policies("policy", given, task), run if isinstance(given, Runs) else 0
-    return np.where(learned.seen[run][:, None], learned.greedy[-1, run], np.nan)
+def _policy(task: Task, given: Any) -> Floats:
+    if isinstance(given, Runs):
+        # Where nothing was learned, the first policy would be taken for a learned one.
+        learned = inputs.policies("policy", given, task)
+        return np.where(learned.seen[:, None], learned.greedy[-1, 0], np.nan)
+    if isinstance(given, Values):
+        inputs.check_task_of("policy", given, task)
+        return given.policy
+    return checked_policy(task, given)
 
 
-class GridView:
-    """What `grid` shows, to `draw` on any axes. Its arguments have been checked."""
-
-    def __init__(
-        self,
-        task: Task,
-        v: Floats | None = None,
-        policy: Floats | None = None,
-        episode: Episode | None = None,
-        layout: Layout | None = None,
-    ) -> None:
-        self.task, self.v, self.policy, self.episode = task, v, policy, episode
-        self.layout = layout or layout_of(task, None, None, None)
-        ground, places = self.layout.terrain, self.layout.places
-        # Gymnasium counts goals and pits as states, though nobody ever acts in them.
-        self.states = [state for state, place in places.items() if ground[place] not in (GOAL, PIT)]
-        self.places = np.array([places[state] for state in self.states], dtype=int).reshape(-1, 2)
-        self.cells, self.cell_of = np.unique(self.places, axis=0, return_inverse=True)
-        self.cell_values = np.array([]) if v is None else self._cell_means(v)
-        self.known = self.cell_values[~np.isnan(self.cell_values)]
-        self.span = np.sort(self.known)[[0, -1]] if len(self.known) else self.known
-
-        self.arrows = np.zeros((len(self.cells), STAYS + 1))  # the chance of each cell's marks
-        if policy is not None:
-            if self.layout.moves is None:
-                raise ValueError(
-                    "moves must give (rows down, columns right) for each of the actions "
-                    f"{_checks.brief(list(task.actions))}, to draw a policy"
-                )
-            for mark, chances in zip(mark_of(self.layout.moves), policy.T, strict=True):
-                self.arrows[:, mark] += np.nan_to_num(self._cell_means(chances))
-
-    def _cell_means(self, of_states: Floats) -> Floats:
-        """The mean over the states in each cell, leaving out what is NaN."""
-        numbers, cell = of_states[self.states], self.cell_of.ravel()
-        counts = sums(cell, (~np.isnan(numbers)).astype(float))
-        return sums(cell, np.nan_to_num(numbers)) / np.where(counts > 0, counts, np.nan)
-
-    def draw(self, ax: Axes, legend: bool = True) -> None:
-        """Without `legend`, the map's keys are left out of the picture's legend."""
-        self._draw_ground(ax)
-        numbers, centres = None, self.cells[:, ::-1]
-        if self.v is not None and len(centres) <= MAX_NUMBERED:
-            texts = self._texts(self.cell_values)
-            size = min(0.25, 1.5 / max(map(len, texts), default=1))
-            lower = np.array([0, 0 if self.policy is None and self.episode is None else 0.34])
-            numbers = Signs(ax, texts, centres + lower, size, least=6.5, gid="values")
-        Arrows(ax, centres, self.arrows, numbers)
-        if self.episode is not None:
-            self._draw_path(ax, self.episode)
-        if legend:
-            self._draw_keys(ax)
-
-    def _colours(self, v: Floats) -> Floats:
-        low, high = self.span if len(self.known) else (0, 0)
-        alike = high - low <= 1e-9 * max(abs(low), abs(high))
-        share = np.full(len(v), 0.5) if alike else (v - low) / (high - low)
-        blues = np.asarray(colormaps["Blues"](0.04 + 0.5 * share))[:, :3]  # Ink shows on all.
-        return np.where(np.isnan(v)[:, None], to_rgb(UNKNOWN), blues)
-
-    def _texts(self, values: Any) -> list[str]:
-        """Numbers with the same decimals, and about three digits for the largest."""
-        largest = abs(self.known).max(initial=0)
-        if largest >= 1e5 or 0 < largest < 0.01:
-            form = "z.2g"
-        elif np.allclose(self.known, self.known.round(), rtol=0, atol=1e-9):
-            form = "z.0f"
-        else:
-            form = f"z.{max(0, 2 - math.floor(math.log10(max(largest, 1)))) + (largest < 0.1)}f"
-        return ["?" if np.isnan(v) else format(v, form).replace("-", "−") for v in values]
-
-    def _draw_ground(self, ax: Axes) -> None:
-        ground = self.layout.terrain
-        (rows, columns), colours = ground.shape, np.ones((*ground.shape, 3))
-        if self.v is not None:
-            colours[tuple(self.cells.T)] = self._colours(self.cell_values)
-        for kind, colour in GROUND.items():
-            colours[ground == kind] = to_rgb(colour)
-        x, y = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-        ax.pcolormesh(x, y, colours, zorder=0)
-        lines: dict[str, Any] = {"colors": "#aaaaaa", "linewidth": 0.6, "zorder": 1}
-        if max(rows, columns) <= 60:
-            ax.vlines(x, y[0], y[-1], **lines)
-            ax.hlines(y, x[0], x[-1], **lines)
-        ax.set(xlim=(x[0], x[-1]), ylim=(y[-1], y[0]), aspect="equal")
-        ax.grid(False)
-        ax.spines[:].set_visible(True)
-        for axis in ax.xaxis, ax.yaxis:  # as many ticks as the size of the type allows
-            axis.set_major_locator(
-                MaxNLocator("auto", steps=[1, 2, 5], integer=True, min_n_ticks=1)
+def state_table(
+    task: Task, layout: Layout, v: Floats | None, policy: Floats | None
+) -> pd.DataFrame:
+    """A row for each state on the map."""
+    # Gymnasium counts goals and pits as states, though no action is ever taken in them.
+    states = [s for s, place in layout.places.items() if layout.terrain[place] not in (GOAL, PIT)]
+    rows = [(task.states[s], *layout.places[s]) for s in states]
+    table = pd.DataFrame(rows, columns=["state", "row", "column"])
+    if v is not None:
+        table["value"] = v[states]
+    if policy is not None:
+        if layout.moves is None:
+            raise ValueError(
+                "moves must give (rows down, columns right) for each of the actions "
+                f"{_checks.brief(list(task.actions))}, to draw a policy"
             )
-        signs = (GOAL, "★", 0.55, 0), (PIT, "✕", 0.55, 0), (START, "S", 0.27, -0.33)
-        for kind, sign, size, shift in signs:
-            where = np.argwhere(ground == kind)[:, ::-1] + shift
-            Signs(ax, [sign] * len(where), where, size, gid=kind)
+        table[[f"chance of {action}" for action in task.actions]] = policy[states]
+    return table
 
-    def _draw_keys(self, ax: Axes) -> None:
-        swatch: dict[str, Any] = {"mec": "#888888", "markersize": 11}
-        shades = dict(zip(self._texts(self.span), self._colours(self.span), strict=True))
-        for text, colour in shades.items():
-            marks.key(ax, f"value {text}", color=colour, **swatch)
-        ground = self.layout.terrain
-        keys: list[tuple[Any, str, dict[str, Any]]] = [
-            (np.isnan(self.cell_values), "unknown", {"color": UNKNOWN, **swatch}),
-            (ground == GOAL, "goal", {"marker": "*", "markersize": 14, "mew": 0}),
-            (ground == PIT, "pit", {"marker": "x", "mew": 1.8}),
-            (ground == WALL, "wall", {"color": GROUND[WALL], **swatch}),
-            (self.arrows[:, STAYS], "no direction", {"marker": "o", "markersize": 7}),
-        ]
-        for found, label, style in keys:
-            if found.any():
-                marks.key(ax, label, **{"color": INK, **style})
 
-    def _legs(self, episode: Episode) -> tuple[list[tuple[Place, Place]], list[Place]]:
-        """Where each step went from and to, and the cells in which the episode may have ended. It
-        is taken to be whole if its last step can end one."""
-        places, legs, reached = self.layout.places, list[tuple[Place, Place]](), list[Place]()
-        for t, (state, action, reward) in enumerate(episode):
-            if state not in places:
-                continue
-            after = episode[t + 1][0] if t + 1 < len(episode) else END
-            landings = self.layout.landings.get((state, action, after), {})
-            reached = [place for place, pays in landings.items() if math.isclose(pays, reward)]
-            if after == END:  # A wrapper may have changed the rewards.
-                reached = reached or list(landings)
-            reached = reached or [places.get(after, places[state])]
-            if len(reached) == 1:
-                legs.append((places[state], reached[0]))
-        return legs, reached
+def _cells(table: pd.DataFrame) -> pd.DataFrame:
+    """The mean over the states in each cell."""
+    return table.drop(columns="state").groupby(["row", "column"], as_index=False).mean()
 
-    def _draw_path(self, ax: Axes, episode: Episode) -> None:
-        """A line through the cells, and a ring on each in which it may have ended."""
-        legs, ends = self._legs(episode)
-        points: list[tuple[float, float]] = []
-        for here, there in dict.fromkeys(legs):  # However long the episode, each leg is drawn once.
-            if not points or points[-1] != here:  # as after a fall that starts it again
-                points += [(np.nan, np.nan), here]
-            points.append(there)
-        rows, columns = np.reshape(points[1:], (-1, 2)).T
-        ax.plot(columns, rows, color=PATH, lw=3.5, zorder=2, label="the episode", gid="path")
-        for row, column in ends:
-            ax.add_artist(Circle((column, row), 0.36, fill=False, ec=PATH, lw=2, gid="last"))
 
-    def headline(self) -> list[str]:
-        lines, ground = [], self.layout.terrain
-        if len(self.known):
-            line = "Values run from {} to {}".format(*self._texts(self.span))
-            starts = self.cell_values[ground[tuple(self.cells.T)] == START]
-            if len(starts) == 1 and not np.isnan(starts[0]):
-                line += f"; the start's cell has {self._texts(starts)[0]}"
-            if unknown := len(self.cells) - len(self.known):
-                line += f"; unknown in {unknown:,} of {len(self.cells):,} cells"
-            lines.append(f"{line}.")
-        elif self.v is not None:
-            lines.append("No value is known.")
-        if self.policy is not None:
-            lines.append("An arrow's area is the chance of that action.")
-        if lines and len(self.cells) < len(self.states):
-            lines.append("A cell shows the mean of its states.")
-        if self.episode is not None:
-            total = sum(reward for *_, reward in self.episode)
-            line = f"The episode takes {counted(len(self.episode), 'step')} and earns {total:z,.6g}"
-            verbs = {GOAL: "ends in the goal at", PIT: "ends in the pit at"}
-            ends = [
-                f"{verbs.get(ground[row, column], 'takes its last step from')} row {row}, "
-                f"column {column}"
-                for row, column in self._legs(self.episode)[1]
-            ]
-            lines.append(minus(f"{line}; it {' or '.join(ends)}." if ends else f"{line}."))
-        return lines or [f"States on the map: {len(self.states):,}."]
+def _texts(values: Any) -> list[str]:
+    form = "z.2f" if 0.1 <= values.abs().max() < 10 else "z.3g"
+    return ["?" if np.isnan(value) else minus(format(value, form)) for value in values]
 
-    def table(self) -> pd.DataFrame:
-        """A row for each state on the map."""
-        rows, columns = self.places.T
-        names = [self.task.states[state] for state in self.states]
-        table: dict[str, Any] = {"state": names, "row": rows, "column": columns}
-        if self.v is not None:
-            table["value"] = self.v[self.states]
-        if self.policy is not None:
-            for action, chances in zip(self.task.actions, self.policy.T, strict=True):
-                table[f"chance of {action}"] = chances[self.states]
-        if self.episode is not None:
-            visited = np.array([state for state, *_ in self.episode], dtype=int)
-            table["visits"] = np.bincount(visited, minlength=self.task.n_states)[self.states]
-        return pd.DataFrame(table)
+
+def _colours(values: Any) -> Floats:
+    low, high = values.min(), values.max()
+    share = (values - low) / (high - low) if high - low > 1e-9 * abs(high) else 0 * values + 0.5
+    blues = colormaps["Blues"].with_extremes(bad=UNKNOWN)
+    return np.asarray(blues(0.04 + 0.5 * share)[:, :3])  # Black text shows on all of these.
+
+
+def draw_map(ax: Axes, layout: Layout, table: pd.DataFrame, inches: tuple[float, float]) -> None:
+    """A table of states on its map, in a panel of that size."""
+    ground, cells = layout.terrain, _cells(table)
+    cell = 72 * min(inches[0] / ground.shape[1], inches[1] / ground.shape[0])  # points
+    rows, columns = cells["row"], cells["column"]
+    chances = cells.filter(like="chance of").fillna(0).to_numpy()
+    colours, raised = np.ones((*ground.shape, 3)), False
+    for kind, colour in GROUND.items():
+        colours[ground == kind] = to_rgb(colour)
+    if "value" in cells:
+        colours[rows, columns], texts = _colours(cells["value"]), _texts(cells["value"])
+        size = cell * min(0.25, 1.5 / max(map(len, texts)))
+        if size >= SMALLEST_TYPE:
+            raised = chances.size > 0  # Arrows go above the numbers.
+            for x, y, text in zip(columns, rows + 0.35 * raised, texts, strict=True):
+                ax.text(x, y, text, size=size, ha="center", va="center", gid="value")
+    down, across = (np.arange(n + 1) - 0.5 for n in ground.shape)  # the edges of the cells
+    width = min(0.4, cell / 30)
+    ax.pcolormesh(across, down, colours, ec="#aaaaaa", lw=width, antialiased=True, zorder=0)
+    for kind, marker, share, width in (GOAL, "*", 0.5, 0), (PIT, "x", 0.28, cell / 20):
+        where = np.argwhere(ground == kind).T[::-1]
+        ax.plot(*where, marker, color=INK, markersize=share * cell, mew=width, zorder=3, gid=kind)
+    for row, column in np.argwhere(ground == START) - 0.32:
+        ax.text(column, row, "S", size=0.27 * cell, ha="center", va="center", gid=START)
+    if chances.size:
+        centres = np.column_stack([columns, rows - 0.13 * raised])
+        _draw_arrows(ax, centres, layout.moves, chances, 0.26 if raised else 0.38, cell)
+    ax.grid(False)
+    ax.spines[:].set_visible(True)
+    every = math.ceil(25 / cell)  # A tick's label needs about 25 points.
+    ax.set(xticks=across[:-1:every] + 0.5, yticks=down[:-1:every] + 0.5, aspect="equal")
+    ax.set(xlim=(-0.5, across[-1]), ylim=(down[-1], -0.5))
+
+
+def _draw_arrows(
+    ax: Axes, centres: Floats, moves: Any, chances: Floats, length: float, cell: float
+) -> None:
+    """An arrow for each action with a direction, and a dot for those with none."""
+    still = ~moves.any(axis=1)
+    areas = chances[:, still].sum(axis=1) * (0.6 * length * cell) ** 2
+    ax.scatter(centres[:, 0], centres[:, 1], areas, INK, linewidths=0, zorder=3, gid="dots")
+    cells, actions = np.nonzero(chances * ~still)
+    directions = moves[actions, ::-1] / np.hypot(*moves[actions].T)[:, None]
+    tails = centres[cells] + 0.08 * directions  # so that a large arrow does not hide a small one
+    vectors = directions * length * np.sqrt(chances[cells, actions])[:, None]
+    ax.quiver(*tails.T, *vectors.T, width=length / 6, zorder=3, gid="arrows", **ARROW)
+
+
+def _legs(layout: Layout, episode: Episode) -> list[tuple[Place, Place]]:
+    """The cells from and to which the steps went, each pair once. A step is left out if it may have
+    ended in either of two cells."""
+    places, legs = layout.places, []
+    afters = [state for state, *_ in episode[1:]] + [END]
+    for (state, action, reward), after in zip(episode, afters, strict=False):
+        # A goal or a pit need not be a state. Of several, the reward tells which it was.
+        landings = layout.landings.get((state, action, after), {})
+        reached = [place for place, pays in landings.items() if math.isclose(pays, reward)]
+        if not reached:  # It is an ordinary step, or a wrapper has changed the rewards.
+            reached = [places[after]] if after in places else list(landings)
+        if state in places and len(reached) == 1:
+            legs.append((places[state], reached[0]))
+    return list(dict.fromkeys(legs))

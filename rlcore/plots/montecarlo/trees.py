@@ -1,156 +1,116 @@
 """The tree of all that can happen in a small task."""
 
-from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from rlcore import _checks
-from rlcore.estimates import minus
 from rlcore.plots.drawing import marks
-from rlcore.plots.drawing.layout import WIDTH
-from rlcore.plots.drawing.lettering import inches
 from rlcore.plots.drawing.picture import Picture
-from rlcore.plots.drawing.theme import BLUE, INK, ORANGE
-from rlcore.plots.montecarlo.results import checked_episode
-from rlcore.plots.montecarlo.wording import counted
+from rlcore.plots.drawing.theme import BLUE, GREEN, INK
+from rlcore.plots.montecarlo.inputs import checked_episode
+from rlcore.plots.words import counted, number
 from rlcore.tasks import Task
 from rlcore.tasks.episodes import Episode
 from rlcore.tasks.task import END, check_task
 
-MAX_NODES, MAX_DEPTH = 2000, 10
-KINDS = {"o": "a state", ".": "an action", "s": "the end"}  # by their markers
+MAX_NODES, MAX_STEPS = 2000, 10
+STATE, ACTION, LEAF = "a state", "an action", "the end"
+MARKERS = {STATE: "o", ACTION: ".", LEAF: "s"}
 
 
-@dataclass
-class _Node:
-    marker: str
-    depth: int
-    text: str
-    on_path: bool
-    children: list["_Node"] = field(default_factory=list)
-    x: float = 0.0
+def _nodes(task: Task, episode: Episode) -> pd.DataFrame:
+    """A row for each node. The root is first, and is its own parent."""
+    check_task(task)
+    episode = checked_episode(task, episode)
+    _checks.count("the number of steps in episode", len(episode), MAX_STEPS)
+    model, nodes = task.model, list[tuple[int, int, str, str, bool]]()
 
+    def add(parent: int, depth: int, kind: str, name: str, happened: Any) -> int:
+        if len(nodes) == MAX_NODES or depth > 2 * MAX_STEPS:
+            raise ValueError(f"task must have at most {MAX_NODES} nodes and {MAX_STEPS} steps")
+        nodes.append((parent, depth, kind, name, bool(happened)))
+        return len(nodes) - 1
 
-def _grow(task: Task, episode: Episode) -> list[_Node]:
-    """All nodes, the root first."""
-    _checks.count("the number of steps in episode", len(episode), MAX_DEPTH)
-    rules, nodes, leaves = task.model, [], iter(range(MAX_NODES + 1))
+    def grow(parent: int, s: int, t: int, reward: str, happened: bool) -> None:
+        """Add a state and all that can follow it."""
+        if s == END:
+            add(parent, 2 * t, LEAF, f"end{reward}", happened)
+            return
+        state = add(parent, 2 * t, STATE, f"{task.states[s]}{reward}", happened)
+        after = episode[t + 1][0] if t + 1 < len(episode) else END
+        for a in np.flatnonzero(task.allowed[s]).tolist():
+            taken = happened and episode[t][1] == a
+            action = add(state, 2 * t + 1, ACTION, str(task.actions[a]), taken)
+            for row in np.flatnonzero(model.pair == s * task.n_actions + a):
+                came = taken and (model.next[row], model.reward[row]) == (after, episode[t][2])
+                grow(action, model.next[row], t + 1, f", reward {number(model.reward[row])}", came)
 
-    def add(node: _Node) -> _Node:
-        nodes.append(node)
-        if len(nodes) > MAX_NODES or node.depth > 2 * MAX_DEPTH:
-            raise ValueError(
-                f"task must have a tree of at most {MAX_NODES} nodes and {MAX_DEPTH} steps"
-            )
-        return node
-
-    def state(s: int, t: int, on_path: bool) -> _Node:
-        node = add(
-            _Node(
-                "s" if s == END else "o", 2 * t, "end" if s == END else str(task.states[s]), on_path
-            )
-        )
-        for a in () if s == END else np.flatnonzero(task.allowed[s]):
-            taken = on_path and episode[t][1] == a
-            action = add(_Node(".", 2 * t + 1, str(task.actions[int(a)]), taken))
-            for row in np.flatnonzero(rules.pair == s * task.n_actions + a):
-                after = episode[t + 1][0] if t + 1 < len(episode) else END
-                happened = taken and (rules.next[row], rules.reward[row]) == (after, episode[t][2])
-                action.children.append(state(rules.next[row], t + 1, happened))
-                action.children[-1].text += f", reward {rules.reward[row]:g}"
-            action.x = float(np.mean([child.x for child in action.children]))
-            node.children.append(action)
-        node.x = (
-            float(np.mean([child.x for child in node.children])) if node.children else next(leaves)
-        )
-        return node
-
-    state(episode[0][0], 0, True)
-    if not any(node.on_path and node.marker == "s" for node in nodes):
+    grow(0, episode[0][0], 0, "", True)
+    table = pd.DataFrame(nodes, columns=["parent", "depth", "kind", "name", "in the episode"])
+    leaves = table["kind"] == LEAF
+    if not table["in the episode"][leaves].any():
         raise ValueError(
             f"episode must be a whole one that can happen in task, not {_checks.brief(episode)}"
         )
-    return nodes
+    # The leaves stand side by side, and each other node is above the middle of its children.
+    table["x"] = leaves.cumsum() - 1.0
+    for depth in range(table["depth"].max(), 0, -1):
+        table.update(table[table["depth"] == depth].groupby("parent")[["x"]].mean())
+    return table.rename_axis("node")
 
 
-def _table(nodes: list[_Node]) -> pd.DataFrame:
-    parents = {id(child): row for row, node in enumerate(nodes) for child in node.children}
-    rows = [
-        (row, parents.get(id(node)), node.depth // 2, KINDS[node.marker], node.text, node.on_path)
-        for row, node in enumerate(nodes)
-    ]
-    columns = ["node", "parent", "t", "kind", "name", "in the episode"]
-    return pd.DataFrame(rows, columns=columns).astype({"parent": "Int64"})
-
-
-def _draw(ax: Axes, nodes: list[_Node], lit: list[_Node], colour: str) -> None:
-    for group, ink, width, size in (nodes, "#bbbbbb", 0.8, 4), (lit, colour, 2.5, 8):
-        members = set(map(id, group))
-        edges = [
-            point
-            for node in group
-            for child in node.children
-            if id(child) in members
-            for point in ((node.x, -node.depth), (child.x, -child.depth), (np.nan, np.nan))
-        ]
-        ax.plot(*np.transpose(edges), color=ink, linewidth=width)
-        for marker in KINDS:
-            places = np.reshape([(n.x, -n.depth) for n in group if n.marker == marker], (-1, 2))
-            face = "white" if marker == "o" else ink
-            ax.plot(
-                *places.T,
-                marker,
-                color=ink,
-                mfc=face,
-                ms=size * (1.5 if marker == "." else 1),
-                mew=width * 0.7,
-            )
-    for marker, name in KINDS.items():
-        marks.key(ax, name, marker=marker, color=INK, mfc="white" if marker == "o" else INK)
+def _draw(ax: Axes, nodes: pd.DataFrame, chosen: Any, colour: str) -> None:
+    """The whole tree in grey, and the chosen nodes in colour."""
+    points = np.column_stack([nodes["x"], -nodes["depth"]])
+    edges = np.stack([points[nodes["parent"]], points, np.full(points.shape, np.nan)], axis=1)
+    for rows, ink, width, size in (True, "#bbbbbb", 0.8, 4), (chosen, colour, 2.5, 8):
+        ax.plot(*edges[rows & (nodes["depth"] > 0)].reshape(-1, 2).T, color=ink, linewidth=width)
+        for kind, marker in MARKERS.items():
+            look: dict[str, Any] = {"mfc": "white" if kind == STATE else ink, "mew": 0.7 * width}
+            look["ms"] = 1.5 * size if kind == ACTION else size
+            ax.plot(*points[rows & (nodes["kind"] == kind)].T, marker, color=ink, **look)
+    for kind, marker in MARKERS.items():
+        marks.key(ax, kind, marker=marker, color=INK, mfc="white" if kind == STATE else INK)
     ax.set_axis_off()
 
 
 def tree(task: Task, episode: Episode) -> Picture:
-    """Every way in which things can go from the episode's first state, with the way that they
-    went."""
-    check_task(task)
-    episode = checked_episode(task, episode)
-    nodes = _grow(task, episode)
-    path = [node for node in nodes if node.on_path]
+    """Every way in which things can go from the episode's first state, and the way they went."""
+    nodes = _nodes(task, episode)
 
     def draw(ax: Axes) -> None:
-        _draw(ax, nodes, path, BLUE)
-        edge = max(node.x for node in nodes) * 1.04 + 0.1
-        for node in path:
-            ax.plot([node.x, edge], [-node.depth] * 2, ":", color=BLUE, linewidth=0.8, zorder=1)
-            ax.text(1.01 * edge, -node.depth, minus(node.text), va="center", color=BLUE)
-        words = min(0.7, (0.5 + max(inches(node.text, 12) for node in path)) / WIDTH)
+        _draw(ax, nodes, nodes["in the episode"], BLUE)
+        path, edge = nodes[nodes["in the episode"]], nodes["x"].max() * 1.04 + 0.1
+        ax.hlines(-path["depth"], path["x"], edge, BLUE, ":", linewidth=0.8, zorder=1)
+        for depth, name in zip(path["depth"], path["name"], strict=True):
+            ax.text(1.01 * edge, -depth, name, va="center", color=BLUE)
+        words = min(0.7, 0.03 + 0.011 * path["name"].str.len().max())  # their share of the width
         ax.set_xlim(-0.02 * edge, edge / (1 - words))
 
-    ends = sum(node.marker == "s" for node in nodes)
-    total = minus(f"{sum(reward for *_, reward in episode):zg}")
-    return Picture(
-        draw,
-        "A tree of states and actions, with one path lit.",
-        [f"{counted(ends, 'possible episode')}; this one's rewards add up to {total}."],
-        height=4,
-        left=0.2,
-        numbers=lambda: _table(nodes),
-    )
+    possible = counted((nodes["kind"] == LEAF).sum(), "possible episode")
+    total = number(sum(reward for *_, reward in episode))
+    headline = f"The tree has {possible}, and the rewards of the blue one add up to {total}."
+    description = "A tree of states and actions, with one episode in blue."
+    return Picture(draw, description, headline, height=4, left=0.2, data=nodes)
 
 
 def backups(task: Task, episode: Episode) -> Picture:
     """What Monte Carlo and dynamic programming each look at, to update the first state's value."""
-    check_task(task)
-    nodes = _grow(task, checked_episode(task, episode))
+    nodes = _nodes(task, episode)
 
     def draw(left: Axes, right: Axes) -> None:
-        _draw(left, nodes, [node for node in nodes if node.on_path], BLUE)
-        _draw(right, nodes, [node for node in nodes if node.depth <= 2], ORANGE)
+        _draw(left, nodes, nodes["in the episode"], BLUE)
+        _draw(right, nodes, nodes["depth"] <= 2, GREEN)
         left.set_title("Monte Carlo: one path, to the end")
         right.set_title("dynamic programming: all branches, one step")
 
+    headline = (
+        f"To update “{nodes['name'][0]}”, Monte Carlo uses one episode of "
+        f"{counted(len(episode), 'step')}, and dynamic programming uses the "
+        f"{counted((nodes['depth'] == 2).sum(), 'possible outcome')} of the first step."
+    )
     description = "Two backup diagrams: one whole path, and all branches for one step."
-    return Picture(draw, description, (), 2, left=0.2, gap=0.2, numbers=lambda: _table(nodes))
+    return Picture(draw, description, headline, 2, left=0.2, gap=0.2, data=nodes)

@@ -11,6 +11,7 @@ from rlcore.bandits import (
     GradientBandit,
     parameter_study,
     play_by_hand,
+    sample_arms,
     simulate,
     trace,
 )
@@ -21,7 +22,6 @@ from rlcore.contextual import (
     LinearThompson,
     LinUCB,
     PerContext,
-    Replay,
 )
 from rlcore.estimates import Estimate
 from tests.plots.bandits.support import Mine
@@ -42,11 +42,11 @@ def study(*agents, **options):
 
 
 def curves():
-    yield {"results": race(THREE, UCB(), EpsilonGreedy()), "show": "reward", "steps": 40}
+    yield {"results": race(THREE, UCB(), EpsilonGreedy()), "show": "reward", "colours": None}
     yield {"results": race(FAR, Mine(0), Mine(99), Mine(-99)), "show": ["reward", "regret"]}
     yield {"results": race(GaussianBandit(), EpsilonGreedy(1)), "show": "accuracy"}
     yield {"results": race(THREE, UCB(), steps=1, runs=1), "show": ["optimal", "log regret"]}
-    yield {"results": race(FAR, UCB(), UCB(0, 1)), "show": ["regret", "weights"], "steps": 7}
+    yield {"results": race(FAR, UCB(), UCB(0, 1)), "show": ["regret", "weights"]}
     sure = BetaThompson([(1e6, 1e6), (0.01, 5), (1, 1e5)])
     yield {"results": race(THREE, sure, UCB(), Mine()), "show": ["priors", "log regret"]}
 
@@ -60,15 +60,25 @@ def studies():
 
 def casinos():
     five = GaussianBandit(k=5)
-    yield {"problem": five, "pulls": [0, 1, 1], "rivals": [UCB()], "reveal": True, "seed": 1}
-    yield {"problem": play_by_hand(five, [], rivals=[UCB()]), "reveal": True}
-    yield {"problem": play_by_hand(FAR, [0] * 31 + [2], rivals=[Mine()]), "reveal": True}
+    yield {"game": play_by_hand(five, [0, 1, 1], rivals=[UCB()], seed=1), "reveal": True}
+    yield {"game": play_by_hand(five, [], rivals=[UCB()]), "reveal": True}
+    yield {"game": play_by_hand(FAR, [0] * 31 + [2], rivals=[Mine()]), "reveal": True}
 
 
 def estimates():
-    yield {"runs": {"one": trace(THREE, UCB(), steps=30)}, "of": "values"}
-    yield {"runs": [trace(FAR, Mine(q, 0.125), steps=30) for q in (-99, 0, 500)]}
-    yield {"runs": trace(THREE, GradientBandit(), steps=1), "of": "policy"}
+    yield {"runs": {"one": trace(THREE, EpsilonGreedy(), steps=30)}, "of": "Q", "step": 9}
+    yield {"runs": {q: trace(FAR, Mine(q), steps=30) for q in (-99, 0, 500)}, "of": "guess"}
+    yield {"runs": trace(THREE, GradientBandit(), steps=1), "of": "pi"}
+
+
+def pulls():
+    yield {"runs": [trace(THREE, EpsilonGreedy(e), steps=30) for e in (0, 0.5)], "step": 9}
+    yield {"runs": trace(FAR, EpsilonGreedy(1, 0.5, 500), steps=1), "step": 1}
+
+
+def preferences():
+    yield {"run": trace(THREE, GradientBandit(), steps=30), "step": 9}
+    yield {"run": trace(FAR, GradientBandit(2, baseline=False), steps=5), "step": 5}
 
 
 def bounds():
@@ -98,7 +108,7 @@ def matchings():
 
 def coins():
     yield {"estimates": {"a": rng.random((5, 40)), "b": rng.random((5, 40))}, "truth": 0.6}
-    yield {"estimates": {"a": [[7.0]]}, "truth": 0}
+    yield {"estimates": {"a": np.array([[7.0]])}, "truth": 0}
 
 
 def rounds():
@@ -116,7 +126,7 @@ def credits():
 
 
 def bands():
-    yield {"run": trace(LINES, LinUCB(2), steps=30)}
+    yield {"run": trace(LINES, LinUCB(2), steps=30), "step": 12}
     yield {"run": trace(LinearBandit(2, 2, 9, intercept=True), LinUCB(4, 0.1), steps=5)}
 
 
@@ -130,13 +140,13 @@ def images():
 
 
 def replays():
-    outcomes = {name: Replay(mean, 0.1, 9, None, None) for name, mean in [("a", 1), ("b", -2)]}
+    outcomes = {name: Estimate(mean, 0.1) for name, mean in [("a", 1), ("b", -2)]}
     yield {"outcomes": outcomes, "online": Estimate(0.5, 0.01)}
 
 
 def violins():
-    yield {"problem": GaussianBandit(k=3), "seed": 1}
-    yield {"problem": BernoulliBandit(values=[0, 0.5])}
+    yield {"samples": sample_arms(GaussianBandit(k=3), seed=1)}
+    yield {"samples": sample_arms(BernoulliBandit(values=[0, 0.5]))}
 
 
 GALLERY = {
@@ -152,6 +162,8 @@ GALLERY = {
     "images": images,
     "matching": matchings,
     "mean_and_noise": means_and_noises,
+    "preferences": preferences,
+    "pulls": pulls,
     "regions": regions,
     "replays": replays,
     "study": studies,

@@ -88,10 +88,11 @@ def test_many_arms_are_ranked(k):
     assert ends == pytest.approx(np.array(stats.beta.interval(0.95, clicks[order], 300)))
     assert [bar.get_width() for bar in right.patches] == pytest.approx(exact[order])
     picked = np.bincount([3, 3, 3, 5], minlength=k)[order] / 4
-    assert_line(line(right, "share of Thompson's picks"), picked, range(len(order)))
-    assert picture.headline[0].startswith(f"item {order[0]}: ")
-    rest = 1 - exact[order[:5]].sum()
-    assert picture.headline[5:] == [f"the other {k - 5} arms together: P(best) {rest:.5f}"]
+    assert_line(line(right, "share of the picks"), picked, range(len(order)))
+    assert picture.headline[0].endswith(f"for “item {order[0]}”.")
+    assert list(picture.summary.index[5:]) == [f"the other {k - 5} arms"]
+    rest = float(picture.summary["probability of being best"].iloc[-1].rstrip("%"))
+    assert rest == pytest.approx(100 * (1 - exact[order[:5]].sum()), abs=0.5)
     assert picture.table()["p_best"].to_numpy() == pytest.approx(exact)
 
 
@@ -117,7 +118,7 @@ def test_a_round_shows_the_counts_so_far(phase):
         paid = run.rewards[seen][run.actions[seen] == arm]
         assert_density(ax.lines[0], stats.beta(1 + paid.sum(), 1 + (1 - paid).sum()).pdf)
         assert picture.table()["alpha"][arm] == 1 + paid.sum()
-        assert line(ax, "true θ (hidden)").get_xdata()[0] == THREE.values[arm]
+        assert line(ax, "true θ (not known)").get_xdata()[0] == THREE.values[arm]
         if phase == 2:
-            assert line(ax, "sampled θ").get_xdata()[0] == run.memory["draws"][-1, arm]
+            assert line(ax, "sampled θ").get_xdata()[0] == run.memory["theta"][-1, arm]
             assert (ax.texts[0].get_text() == "highest draw") == (arm == run.actions[-1])

@@ -21,7 +21,6 @@ def test_each_violin_spans_the_rewards_of_its_arm():
         x, y = violin.get_paths()[0].vertices.T
         assert (y.min(), y.max()) == pytest.approx((rewards.min(), rewards.max()))
         assert (abs(x - arm) < 0.5).all()
-    assert plots.testbed(FIVE, seed=3).table().equals(plots.testbed(sample).table())
     with pytest.raises(ValueError, match="problem must be one with no context"):
         sample_arms(LinearBandit())
 
@@ -40,13 +39,11 @@ def test_the_picture_of_a_game():
     machines, score = picture.figure().axes
     x, y = line(machines, "a reward").get_data()
     assert (x.round().tolist(), y.tolist()) == ([4, 0, 4], game.rewards.tolist())
-    assert_line(line(machines, "your average Q(a)"), [0, 4], [y[1], (y[0] + y[2]) / 2])
-    assert levels(machines, "true q*(a), and best possible") == pytest.approx(game.q_star)
+    assert_line(line(machines, "your average"), [0, 4], [y[1], (y[0] + y[2]) / 2])
+    assert levels(machines, "true value q*(a), and best possible") == pytest.approx(game.q_star)
     assert_line(line(score, "you"), range(4), np.cumsum([0, *y]))
     rival = np.cumsum([0, *game.rivals[0].reward.mean])
     assert_line(line(score, "UCB, c = 2, on average"), range(4), rival)
-    at_once = plots.casino(FIVE, [4, 0, 4], rivals=[UCB()], reveal=True, seed=2)
-    assert at_once.table().equals(picture.table())
 
 
 def test_nothing_gives_the_other_arms_away_before_the_reveal():

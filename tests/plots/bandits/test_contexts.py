@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
@@ -24,8 +26,12 @@ def test_the_truth_is_on_the_left_and_the_averages_on_the_right():
     averages = np.array([[run.rewards[steps].mean() for steps in row] for row in seen])
     picture = plots.colour_tables(run)
     for ax, table in zip(picture.figure().axes, (truth, averages), strict=True):
-        assert np.asarray(ax.collections[0].get_array()) == pytest.approx(table)
-        assert [int(box.get_x()) for box in ax.patches] == table.argmax(axis=1).tolist()
+        written = [float(text.get_text().replace("−", "-")) for text in ax.texts]
+        assert written == pytest.approx(table.ravel(), abs=0.05)
+        cells = np.asarray(ax.images[0].get_array())
+        assert cells.argmax(axis=2).tolist() == [[0] * 3, [1] * 3]  # a red row, and a green row
+        assert [label.get_text() for label in ax.get_yticklabels()] == ["red", "green"]
+        assert [round(box.get_center()[0]) for box in ax.patches] == table.argmax(axis=1).tolist()
     assert picture.table()["estimate"].to_numpy() == pytest.approx(averages.ravel())
     assert picture.table()["colour"].tolist() == ["red"] * 3 + ["green"] * 3
 
@@ -50,14 +56,51 @@ def test_each_arms_line_band_and_data():
     uppers = picture.table()["upper"].to_numpy().reshape(3, 101)
     for arm in range(3):
         weights, inverse = ridge_fit(run, arm)
-        fitted, dots, truth, strip = ax.lines[4 * arm : 4 * arm + 4]
+        fitted, edge, lower, dots, truth, strip = ax.lines[6 * arm : 6 * arm + 6]
         assert_line(fitted, x, contexts @ weights)
         assert_line(dots, run.contexts[run.actions == arm, 1], run.rewards[run.actions == arm])
         assert_line(truth, x, contexts @ LINES.fixed[arm])
         upper = contexts @ weights + 2 * np.sqrt(((contexts @ inverse) * contexts).sum(axis=1))
         assert uppers[arm] == pytest.approx(upper)
+        assert_line(edge, x, upper)
+        assert_line(lower, x, 2 * contexts @ weights - upper)
         assert ax.collections[arm].get_paths()[0].vertices[:, 1].max() == pytest.approx(upper.max())
         assert set(strip.get_xdata()) <= set(x[uppers.argmax(axis=0) == arm])
+
+
+def numbers_in(text):
+    return [float(n) for n in re.findall(r"-?\d+(?:\.\d+)?", text.replace("−", "-"))]
+
+
+@pytest.mark.parametrize(("c", "ridge"), [(2, 1), (0, 3), (0.5, 0.1)])
+def test_the_numbers_of_each_step_follow_the_rule(c, ridge):
+    run = trace(LINES, LinUCB(c, ridge), steps=30)
+    A, b = np.array([ridge * np.eye(2)] * 3), np.zeros((3, 2))
+    for t, (x, arm, R) in enumerate(zip(run.contexts, run.actions, run.rewards, strict=True)):
+        inverses = np.linalg.inv(A)
+        Q, width = np.einsum("aij,aj,i->a", inverses, b, x), np.sqrt(inverses @ x @ x)
+        scores = Q + c * width
+        A[arm] += np.outer(x, x)
+        b[arm] += R * x
+        after = [np.linalg.solve(A[a], b[a]) @ x for a in range(3)]
+        picture = plots.bands(run, step=t + 1)
+        shown = np.array([numbers_in(" ".join(row)) for row in picture.summary.to_numpy()])
+        assert shown == pytest.approx(np.column_stack([Q, [c] * 3, width, scores, after]), abs=5e-3)
+        assert numbers_in(picture.headline[0]) == pytest.approx([t + 1, x[1], arm, R], abs=5e-3)
+        assert scores[arm] == pytest.approx(scores.max())
+        assert ("tie" in picture.headline[0]) == (np.isclose(scores, scores.max()).sum() > 1)
+
+
+def test_a_step_shows_the_bands_before_its_reward_on_axes_that_hold_still():
+    run = trace(LINES, LinUCB(2), steps=30)
+    before = plots.bands(trace(LINES, LinUCB(2), steps=11)).table()
+    assert plots.bands(run, step=12).table().to_numpy() == pytest.approx(before.to_numpy())
+    first, last = (plots.bands(run, step=step).figure().axes[0] for step in (1, 30))
+    assert first.get_ylim() == last.get_ylim()
+    assert_line(line(last, "the new reward"), run.contexts[-1:, 1], run.rewards[-1:])
+    for step in (0, 31):
+        with pytest.raises(ValueError, match="step must be"):
+            plots.bands(run, step=step)
 
 
 def test_a_map_has_the_first_feature_across_and_the_second_up():
@@ -80,11 +123,16 @@ def test_a_map_has_the_first_feature_across_and_the_second_up():
 def test_images_keep_their_places_and_blue_is_positive():
     rows = {"a": np.arange(8.0).reshape(2, 4), "b": -np.arange(8.0).reshape(2, 4)}
     picture = plots.images(rows, titles=["x", "y"])
-    drawn = [ax.images[0] for ax in picture.figure().axes]
+    drawn = picture.figure().axes[0].images
     assert np.array_equal([i.get_array() for i in drawn], np.reshape([*rows.values()], (4, 2, 2)))
     red, _, blue, _ = drawn[0].to_rgba(7.0)
     assert blue > red
-    assert picture.table().iloc[-1].tolist() == ["b", "y", 3, -7]
+    assert picture.table().iloc[-1][["row", "image", "pixel", "value"]].tolist() == [
+        "b",
+        "y",
+        3,
+        -7,
+    ]
 
 
 def test_replays_beside_the_truth():
@@ -93,5 +141,5 @@ def test_replays_beside_the_truth():
     assert [label.get_text() for label in ax.get_xticklabels()] == ["a", "b"]
     assert [drawn.get_xydata().tolist() for drawn in ax.lines[:2]] == [[[0, 1]], [[1, -2]]]
     assert ax.collections[1].get_segments()[0][:, 1] == pytest.approx([-2.2, -1.8])
-    assert list(line(ax, "the agent, online").get_ydata()) == [0.5, 0.5]
+    assert list(line(ax, "what the agent really earns").get_ydata()) == [0.5, 0.5]
     assert picture.table()["reward"].tolist() == [0.5, 1, -2]

@@ -41,7 +41,7 @@ def test_the_weights_drawn_reproduce_the_estimate(alpha):
     result = simulate(GaussianBandit(k=1), EpsilonGreedy(0, alpha, 7), steps=20, runs=1)
     weights, first = plots.curves(result, show="weights").figure().axes[0].lines
     estimate = np.dot(weights.get_ydata(), result.reward.mean) + 7 * first.get_ydata()[0]
-    assert estimate == pytest.approx(result.agent.values[0, 0])
+    assert estimate == pytest.approx(result.agent.Q[0, 0])
 
 
 def test_each_panel_draws_its_own_measure_under_the_right_name():
@@ -49,12 +49,12 @@ def test_each_panel_draws_its_own_measure_under_the_right_name():
     show = ["optimal", "regret", "log regret", "accuracy"]
     optimal, regret, log, accuracy = plots.curves(results, show=show).figure().axes
     for result in results:
-        name = result.agent.label
+        name = result.label
         assert_line(line(optimal, name), range(1, 41), result.optimal.mean)
         for ax in regret, log:
             t, y = line(ax, name).get_data()
             assert (t[0], t[-1]) == (1, 40)
-            assert y == pytest.approx(result.regret.mean[t - 1])
+            assert y == pytest.approx(result.regret.mean[t.astype(int) - 1])
         t = np.arange(20, 41)
         assert_line(line(accuracy, name), t, 1 - result.regret.mean[19:] / t)
     assert_line(log.lines[-1], [1, 40], [0, lai_robbins(THREE) * np.log(40)])
@@ -86,7 +86,7 @@ def test_the_table_has_every_step_unsmoothed():
     results = race(GaussianBandit(), UCB(), EpsilonGreedy(), steps=1500)
     table = plots.curves(results).table()
     for result in results:
-        rows = table[table["agent"] == result.agent.label]
+        rows = table[table["agent"] == result.label]
         assert rows["step"].tolist() == list(range(1, 1501))
         for name in "reward", "optimal", "regret":
             assert (rows[name] == getattr(result, name).mean).all()
@@ -109,29 +109,34 @@ def test_settings_of_ones_own_agent_are_named_and_told_apart():
 def test_the_lead_is_that_of_the_best_over_the_second():
     results = race(GaussianBandit(), EpsilonGreedy(), EpsilonGreedy(1), UCB(1), steps=300, runs=200)
     lead = compare(results[2], results[0])
-    assert plots.curves(results).headline[3:] == [f"“UCB, c = 1” leads “ε = 0.1” by {lead} a step."]
+    picture = plots.curves(results)
+    assert picture.headline == [
+        f"“UCB, c = 1” is best: its average reward is better than that of “ε = 0.1” by {lead}."
+    ]
+    assert list(picture.summary["average reward"]) == [result.mean_reward for result in results]
 
 
 def test_a_lead_within_two_errors_is_too_close_to_call():
     results = race(GaussianBandit(), UCB(1), UCB(1.001), steps=300, runs=200)
     lead = compare(*results)
     assert 0 < abs(lead.mean) < 2 * lead.sem
-    assert "too close to call" in plots.curves(results).headline[-1]
+    assert "We cannot tell" in plots.curves(results).headline[-1]
 
 
 def test_two_errors_are_not_enough_for_a_lead_over_two_runs():
     results = race(GaussianBandit(), UCB(1), EpsilonGreedy(1), steps=300, runs=2)
     lead = compare(*results)
     assert 2 * lead.sem < lead.mean < 12.7 * lead.sem  # Student's t, with one degree of freedom
-    assert "too close to call" in plots.curves(results).headline[-1]
+    assert "We cannot tell" in plots.curves(results).headline[-1]
 
 
 def test_duplicates_are_level():
     ucb, random = race(GaussianBandit(), UCB(1), EpsilonGreedy(1), steps=100)
     both = "“UCB, c = 1” and “UCB, c = 1 (again)”"
-    assert plots.curves([ucb, ucb]).headline[-1] == f"A tie: {both} do equally well in every run."
-    expected = f"{both} are level, and lead “ε = 1” by {compare(ucb, random)} a step."
-    assert plots.curves([random, ucb, ucb]).headline[-1] == expected
+    assert plots.curves([ucb, ucb]).headline[-1] == f"{both} do equally well in every run."
+    (sentence,) = plots.curves([random, ucb, ucb]).headline
+    assert sentence.startswith(f"{both} are best together")
+    assert sentence.endswith(f"“ε = 1” by {compare(ucb, random)}.")
     assert len(set(legend(plots.curves([ucb] * 4).figure()))) == 4 + 1
 
 
@@ -142,7 +147,7 @@ def test_duplicates_are_level():
 def test_no_lead_is_claimed_without_pairs(first, second):
     sizes = {"steps": 20, "runs": 8}
     results = [simulate(THREE, UCB(), **sizes | first), simulate(THREE, Mine(), **sizes | second)]
-    assert len(plots.curves(results).headline) == 2
+    assert plots.curves(results).headline[0].startswith(("These agents did not", "One run cannot"))
 
 
 def test_a_yardstick_stands_aside():
@@ -150,5 +155,26 @@ def test_a_yardstick_stands_aside():
     told, ucb, random = race(problem, Supervised(), LinUCB(), LinearEpsilonGreedy(1), steps=100)
     assert told.mean_reward.mean > ucb.mean_reward.mean
     lead = plots.curves([told, ucb, random]).headline[-1]
-    assert lead.startswith("Of the bandit agents: “LinUCB, c = 1” leads “linear ε = 1”")
-    assert plots.curves([told, ucb]).headline[-1].startswith("“supervised” leads “LinUCB, c = 1”")
+    assert lead.startswith("Among the bandit agents, “LinUCB, c = 1” is best")
+    assert plots.curves([told, ucb]).headline[-1].startswith("“supervised” is best")
+
+
+def test_one_terrible_arm_leaves_the_other_rewards_readable():
+    problem = GaussianBandit(values=[-100_000, 0, 0.5, 1])
+    ax = plots.curves(race(problem, UCB(), EpsilonGreedy(0)), show="reward").figure().axes[0]
+    low, high = (ax.transData - ax.transAxes).transform([(0, 0), (0, 1)])[:, 1]
+    assert high - low > 0.2
+
+
+def test_the_arms_are_drawn_by_name_with_their_pulls_and_averages():
+    problem = GaussianBandit(values={"$5 off$": -1.0, "none": 0.5})
+    results = race(problem, UCB(), EpsilonGreedy(1))
+    picture = plots.curves(results, show=["arms", "regret"])
+    pulls, averages, _ = picture.figure().axes
+    assert [text.get_text() for text in pulls.texts] == ["$5 off$", "none"]
+    widths = np.concatenate([result.arms()["pulls"] for result in results])
+    assert [bar.get_width() for bar in pulls.patches] == pytest.approx(widths)
+    for result in results:
+        assert list(line(averages, result.label).get_xdata()) == list(result.arms()["average"])
+    assert [level.get_xdata()[0] for level in lines(averages, "true value")] == [-1, 0.5]
+    assert list(picture.summary)[-2:] == ["$5 off$", "none"]

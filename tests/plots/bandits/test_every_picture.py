@@ -20,7 +20,7 @@ from rlcore.bandits import (
 )
 from rlcore.contextual import LinUCB, Replay
 from rlcore.estimates import Estimate
-from rlcore.labs.kept import _weighed
+from rlcore.labs.frames import memory_of
 from tests.plots.bandits.gallery import GALLERY, LINES, THREE
 from tests.plots.bandits.support import assert_all_in_view
 
@@ -65,8 +65,7 @@ def test_a_wrong_argument_is_named_at_once_with_what_is_allowed(name):
 
 
 def kilobytes(picture):
-    entry = _weighed(picture)
-    return (entry.small + sum(entry.large.values())) / 1000
+    return memory_of(picture) / 1000
 
 
 def test_curves_let_go_of_the_agents_and_problems():
@@ -81,21 +80,20 @@ def test_other_pictures_hold_little_more_than_their_numbers():
         "bounds": plots.bounds(trace(testbed, UCB())),
         "casino": plots.casino(play_by_hand(testbed, [0, 1], rivals=[UCB()]), reveal=True),
         "coin": plots.coin({"a": np.zeros((500, 1000))}, truth=0.5),
-        "replays": plots.replays({"a": Replay(0, 1, 9, rewards, None)}, online=Estimate(0, 1)),
+        "replays": plots.replays({"a": Replay(0, 1, 9, rewards, None, 9)}, online=Estimate(0, 1)),
         "thompson_round": plots.thompson_round(trace(THREE, BetaThompson()), phase=1),
     }
     for name, picture in pictures.items():
         assert kilobytes(picture) < 70, name
-    # Each step's estimates and true values, at 80 kB each
-    assert kilobytes(plots.estimates(trace(testbed, UCB()))) < 200
+    picture = plots.estimates(trace(testbed, UCB()))
+    assert kilobytes(picture) < 70 + picture.table().memory_usage(deep=True).sum() / 1000
 
 
 def is_allowed(name, argument, value):
     if value is None:
-        optional = argument in ("seed", "steps", "best", "choices")
-        return optional or (name, argument) == ("densities", "truth")
-    if isinstance(value, list) and not value:
-        return argument in ("pulls", "rivals")
+        optional = argument in ("colours", "best", "choices")
+        others = ("densities", "truth"), ("estimates", "step"), ("bands", "step")
+        return optional or (name, argument) in others
     if argument == "titles":
         return isinstance(value, str | list | dict) and len(value) > 0
     return name == "estimates" and argument == "runs" and "Trace" in repr(value)

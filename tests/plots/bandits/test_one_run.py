@@ -8,29 +8,23 @@ from tests.plots.bandits.support import Mine, MineAtOnce, assert_line, levels, l
 
 
 @pytest.mark.parametrize(
-    ("agent", "of", "array"),
-    [
-        (UCB(), "values", "values"),
-        (GradientBandit(), "policy", "policy"),
-        (Mine(2), "values", "guess"),
-        (Mine(2), "pulls", "pulls"),
-        (MineAtOnce(), "slow", "slow"),
-    ],
+    ("agent", "of"),
+    [(UCB(), "Q"), (GradientBandit(), "pi"), (Mine(2), "guess"), (MineAtOnce(), "slow")],
 )
-def test_each_arms_estimate_is_drawn_whatever_its_name(agent, of, array):
+def test_each_arms_estimate_is_drawn_whatever_its_name(agent, of):
     runs = {f"seed {seed}": trace(THREE, agent, steps=20, seed=seed) for seed in (0, 1)}
     picture = plots.estimates(runs, of=of)
     table = picture.table()
     for ax, (name, run) in zip(picture.figure().axes, runs.items(), strict=True):
         assert ax.get_title() == name
-        assert np.ptp(run.memory[array]) > 0
+        assert np.ptp(run.memory[of]) > 0
         for arm in range(3):
             drawn = line(ax, f"arm {arm}")
-            assert_line(drawn, range(1, 21), run.memory[array][:, arm])
+            assert_line(drawn, range(1, 21), run.memory[of][:, arm])
             same_colour = [one for one in ax.lines if one.get_color() == drawn.get_color()]
-            if of != "policy":
+            if of == "Q":
                 assert_line(same_colour[1], range(1, 21), [THREE.values[arm]] * 20)
-        assert (table[table["run"] == name][of] == run.memory[array].ravel()).all()
+        assert (table[table["run"] == name]["value"] == run.memory[of].ravel()).all()
 
 
 def test_a_trace_holds_what_a_plain_agent_keeps_for_each_arm():
@@ -51,24 +45,24 @@ def test_a_trace_holds_what_a_plain_agent_keeps_for_each_arm():
 
 
 def test_runs_in_a_list_are_named_by_their_parameters():
-    picture = plots.estimates([trace(THREE, Mine(start), steps=5) for start in (1, 2)])
+    picture = plots.estimates([trace(THREE, Mine(start), steps=5) for start in (1, 2)], of="guess")
     assert [ax.get_title() for ax in picture.figure().axes] == [
         "Mine, start = 1, step = 0.5",
         "Mine, start = 2, step = 0.5",
     ]
 
 
-def test_when_the_array_is_in_doubt_the_names_are_listed():
-    with pytest.raises(ValueError, match=r"of must name .* It has 'fast', 'slow'\."):
+def test_when_there_is_no_such_array_the_names_are_listed():
+    with pytest.raises(ValueError, match="of must be one of 'fast', 'slow', not 'Q'"):
         plots.estimates(trace(THREE, MineAtOnce(), steps=5))
-    with pytest.raises(ValueError, match="'preferences', 'policy'"):
+    with pytest.raises(ValueError, match="'H', 'pi'"):
         plots.estimates(trace(THREE, GradientBandit(), steps=5))
 
 
 @pytest.mark.parametrize("c", [2, 50])
 def test_a_bar_runs_from_the_estimate_to_the_bound(c):
     run = trace(GaussianBandit(), UCB(c), steps=30)
-    values, bonus = run.memory["values"][-1], run.memory["bonus"][-1]
+    values, bonus = run.memory["Q"][-1], run.memory["bonus"][-1]
     picture = plots.bounds(run)
     ax = picture.figure().axes[0]
     assert [bar.get_y() for bar in ax.patches] == pytest.approx(values)

@@ -40,8 +40,8 @@ def test_each_family_is_drawn_against_its_own_parameter():
         (UCB, [0, 1, 2], "UCB (c)", "linear"),
         (lambda alpha: UCB(1, alpha), [0.1, 0.2, 1], "UCB (α)", "log"),
         (GaussianThompson, [-3, -2, -1], "Thompson (prior_mean)", "linear"),
-        (EpsilonGreedy, [0, 0.1, 0.2], "ε-greedy (ε)", "linear"),
-        (lambda initial: EpsilonGreedy(0, 0.1, initial), [-2, 0, 5], "optimistic (Q₁)", "linear"),
+        (EpsilonGreedy, [0.01, 0.1, 0.2], "ε-greedy (ε)", "log"),
+        (lambda initial: EpsilonGreedy(0, 0.1, initial), [1, 2, 5], "optimistic (Q₁)", "log"),
     ],
 )
 def test_the_parameter_that_varies_is_the_axis(make, values, label, scale):
@@ -50,6 +50,13 @@ def test_the_parameter_that_varies_is_the_axis(make, values, label, scale):
     assert [drawn.get_label() for drawn in ax.lines] == [label]
     assert_line(ax.lines[0], values, table["reward"])
     assert ax.get_xscale() == scale
+
+
+def test_a_greedy_agent_is_a_level_line_beside_the_curve_of_epsilon():
+    table = study(*map(EpsilonGreedy, [0, 0.01, 0.1]))
+    ax = panel(table)
+    assert_line(line(ax, "greedy"), ax.get_xlim(), table["reward"][[0, 0]])
+    assert_line(line(ax, "ε-greedy (ε)"), [0.01, 0.1], table["reward"][1:])
 
 
 def test_a_second_parameter_gives_a_curve_for_each_of_its_values():
@@ -62,7 +69,7 @@ def test_a_second_parameter_gives_a_curve_for_each_of_its_values():
 
 
 def test_the_axis_says_which_steps_are_scored():
-    assert panel(study(UCB(), last=10)).get_ylabel() == "mean reward, last 10 steps"
+    assert panel(study(UCB(), last=10)).get_ylabel() == "average reward, last 10 steps"
 
 
 def test_the_best_agent_is_compared_with_the_best_of_another_family():
@@ -70,12 +77,13 @@ def test_the_best_agent_is_compared_with_the_best_of_another_family():
     table = parameter_study(GaussianBandit(), agents, runs=200, **sizes)
     results = race(GaussianBandit(), *agents, runs=200, **sizes)
     best, second = sorted(results[1:3], key=lambda result: -result.mean_reward.mean)
-    *winners, lead = plots.study(table).headline
-    assert winners[0] == f"best UCB agent ({best.agent.label}): {best.mean_reward}"
-    assert lead == f"“{best.agent.label}” leads “ε = 0.1” by {compare(best, results[3])} a step."
+    picture = plots.study(table)
+    assert list(picture.summary.loc["UCB"]) == [best.label, best.mean_reward]
+    assert picture.headline[0].startswith(f"“{best.label}” is best")
+    assert picture.headline[0].endswith(f"“ε = 0.1” by {compare(best, results[3])}.")
     among_relatives = plots.study(table[table["family"] == "UCB"]).headline[-1]
-    assert f"“{second.agent.label}”" in among_relatives
-    assert f" {compare(best, second)} a step" in among_relatives
+    assert f"“{second.label}”" in among_relatives
+    assert f" {compare(best, second)}." in among_relatives
 
 
 def test_no_lead_is_claimed_from_rows_that_were_not_paired_with_each_other():
@@ -85,4 +93,4 @@ def test_no_lead_is_claimed_from_rows_that_were_not_paired_with_each_other():
         table.drop(columns=["behind", "behind_sem"]),
         pd.concat([study(UCB()), study(Mine(), seed=1)]),
     ):
-        assert all(text.startswith("best ") for text in plots.study(rows).headline)
+        assert plots.study(rows).headline[0].startswith("The highest average reward is")

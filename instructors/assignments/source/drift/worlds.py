@@ -1,6 +1,5 @@
 """The drifting worlds, and the score of an agent in them. Marking uses a fresh copy of it."""
 
-import contextlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +13,13 @@ NO_MARKS, FULL_MARKS, POINTS = 0.65, 0.83, 10  # the scores at the ends of the s
 
 
 class DriftingWorlds(Problem):
-    """Ten arms that wander. Each run has one of the drifts, dealt out in a random order."""
+    """Ten arms whose values drift. The drifts are assigned to the runs in a random order."""
 
     k = 10
 
     def start(self, runs: int, rng: np.random.Generator) -> None:
         self.rng, self.drift = rng, rng.permutation(np.resize(DRIFTS, runs))
-        self.regret, self.blind_regret = np.zeros((2, runs))
+        self.regret, self.random_regret = np.zeros((2, runs))
         self.set_values(rng.standard_normal((self.k, runs)))
 
     def next_step(self) -> None:
@@ -29,8 +28,9 @@ class DriftingWorlds(Problem):
         self.set_values(np.sqrt(1 - self.drift**2) * self.q_star + self.drift * Z)
 
     def pull(self, actions: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        self.regret += self.best - expected
-        self.blind_regret += self.best - self.q_star.mean(axis=0)  # of an arm picked at random
+        best = self.q_star.max(axis=0)
+        self.regret += best - expected
+        self.random_regret += best - self.q_star.mean(axis=0)  # of an arm picked at random
         return self.rng.normal(expected, 1)
 
 
@@ -52,17 +52,14 @@ class Report:
 
 
 def assess(agent: SimpleAgent, seed: int, runs: int = RUNS) -> Report:
-    """The share of a blind player's regret that the agent avoids, on the worlds of this seed."""
+    """The share of the regret of random choice that the agent avoids, on the runs of this seed."""
     if not isinstance(agent, SimpleAgent):  # The simulator tells any other kind of agent q*.
         raise TypeError(f"agent must be your own SimpleAgent, such as Tracker(), not {agent!r}")
     played = simulate(DriftingWorlds(), agent, steps=STEPS, runs=runs, seed=seed).problem
-    each_run = {"drift": played.drift, "regret": played.regret, "blind regret": played.blind_regret}
+    each_run = {
+        "drift": played.drift,
+        "regret": played.regret,
+        "random regret": played.random_regret,
+    }
     table = pd.DataFrame(each_run).groupby("drift").mean()
-    return Report(table.assign(score=1 - table["regret"] / table["blind regret"]))
-
-
-def mark(agent: SimpleAgent, seed: int) -> float:
-    with contextlib.redirect_stdout(None):  # An agent may print at every step.
-        report = assess(agent, seed)
-    print(report)
-    return report.marks
+    return Report(table.assign(score=1 - table["regret"] / table["random regret"]))

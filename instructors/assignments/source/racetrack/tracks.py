@@ -1,6 +1,5 @@
 """The racetracks, and the score of a learner on them. Marking uses a fresh copy of this file."""
 
-import contextlib
 from dataclasses import dataclass
 from itertools import product
 
@@ -20,7 +19,7 @@ Car = tuple[int, int, int, int]  # row, column, speed up, speed right
 
 
 def draw_map(rng: np.random.Generator) -> list[str]:
-    """A road three cells wide that goes up, right, up and right again, by legs of random length."""
+    """A road three cells wide that goes up, right, up and right again, for random distances."""
     up, right, up_again, right_again = rng.integers(3, 7, size=4)
     cells = np.full((up + up_again + 3, right + right_again + 3), "#")
     cells[up_again:, :3] = cells[up_again : up_again + 3, : right + 3] = "."
@@ -30,7 +29,7 @@ def draw_map(rng: np.random.Generator) -> list[str]:
 
 
 class Racetrack(TabularTask):
-    """A track drawn from `seed`. Its states and actions are numbers, dealt out at random: a learner
+    """A track drawn from `seed`. Its states and actions are numbered at random: a learner
     that was told the cells would have the map, and could solve it without driving."""
 
     def __init__(self, seed: int | np.random.SeedSequence) -> None:
@@ -112,8 +111,8 @@ def assess(learner: mc.SimpleLearner, seed: int, tracks: int = TRACKS) -> Report
         )
     drawn, policies, values = [], [], []
     for own in np.random.SeedSequence(seed).spawn(tracks):
-        track, luck = Racetrack(own), int(own.spawn(1)[0].generate_state(1)[0])
-        policy = mc.learn(track, learner, episodes=EPISODES, seed=luck).greedy[0]
+        track, learning_seed = Racetrack(own), int(own.spawn(1)[0].generate_state(1)[0])
+        policy = mc.learn(track, learner, episodes=EPISODES, seed=learning_seed).greedy[0]
         drawn.append(track)
         policies.append(policy)
         values.append(
@@ -122,10 +121,3 @@ def assess(learner: mc.SimpleLearner, seed: int, tracks: int = TRACKS) -> Report
     table = pd.DataFrame(values, columns=["random", "learned", "best"]).rename_axis("track")
     table["score"] = (table["learned"] - table["random"]) / (table["best"] - table["random"])
     return Report(table, drawn, policies)
-
-
-def mark(learner: mc.SimpleLearner, seed: int) -> float:
-    with contextlib.redirect_stdout(None):  # A learner may print at every step.
-        report = assess(learner, seed)
-    print(report)
-    return report.marks

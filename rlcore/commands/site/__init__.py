@@ -1,0 +1,1 @@
+"""`rlcore export site`: notebooks as a static website, on which the labs work."""
