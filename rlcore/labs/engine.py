@@ -20,7 +20,7 @@ from rlcore.labs.controls import Buttons, Presets, Settings, Switch, as_control,
 from rlcore.labs.exporting import export
 from rlcore.labs.frames import Frame, Position, differing
 from rlcore.labs.page import RUN_ALL, Page
-from rlcore.labs.widgets import LabImage, button, close_all, written
+from rlcore.labs.widgets import NO_PRESS, LabImage, button, close_all, written
 from rlcore.labs.worker import WORKER
 from rlcore.plots.drawing.picture import Picture, as_html, bundle
 from rlcore.saving import MARK, WIDGET_VIEW
@@ -224,8 +224,10 @@ class Lab:
         return words
 
     def _caption(self) -> str:
+        """The settings of the picture, without any buttons that have not been pressed."""
         settings = self.frame.position.settings
-        return f"Shown at: {self._describe(settings)}." if settings else ""
+        named = {name: value for name, value in settings.items() if written(value) != NO_PRESS}
+        return f"Shown at: {self._describe(named)}." if named else ""
 
     def _pin_label(self, pin: pins.Pin, now: Settings) -> str:
         changed = differing(pin.settings, now)

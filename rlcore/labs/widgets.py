@@ -13,6 +13,7 @@ from traitlets import Unicode, validate
 from rlcore.estimates import minus
 
 MOST_NEARBY = 60  # values of one control that are prepared, unless it plays
+NO_PRESS = "nothing yet"  # the value of a row of buttons, in a caption
 
 
 def button(text: str, action: Callable[[], None], style: str = "") -> Any:
@@ -43,7 +44,7 @@ def written(value: Any) -> str:
         return "on" if value else "off"
     if isinstance(value, tuple):
         most, between = (4, " · ") if any(isinstance(item, str) for item in value) else (10, " ")
-        last = between.join(map(str, value[-most:])) or "none"
+        last = between.join(map(str, value[-most:])) or NO_PRESS
         return f"… {last}" if len(value) > most else last
     return minus(digits(value)) if isinstance(value, int | float) else str(value)
 

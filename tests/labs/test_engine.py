@@ -224,6 +224,20 @@ def test_the_stored_lab_is_a_picture_and_real_text_that_names_its_settings(monke
     assert (live.headline.value, live.status.value) == (live.picture.html(), "")
 
 
+def test_the_stored_caption_names_buttons_only_after_a_press(monkeypatch):
+    outputs = []
+    monkeypatch.setattr(engine, "display", lambda data, **_: outputs.append(data))
+
+    @lab(moves=Buttons(["hit", "stick"]))
+    def live(moves=(), seed=0):
+        return plots.Picture(lambda ax: None, "Nothing.")
+
+    for moves, caption in [((), "seed = 0"), (("hit",), "moves = hit, seed = 0")]:
+        move(live, moves=moves)
+        live._ipython_display_()
+        assert outputs[-1]["text/plain"] == f"Shown at: {caption}."
+
+
 def test_running_a_cell_again_frees_its_old_lab(monkeypatch):
     class Shell:
         events = EventManager(None, available_events)

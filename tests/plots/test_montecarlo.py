@@ -383,6 +383,14 @@ def test_control_draws_the_route_of_a_students_runs_a_policy_or_q(action, lanes,
         left, right = assert_in_view(plots.control(CLIFF, {"mine": learned})).axes
         assert heights(left, "learned route").tolist() == lanes
         assert heights(right, "greedy policy") == pytest.approx(worth)
+    assert plots.control(CLIFF, runs).summary["runs with the route shown"].item() == "2 of 2"
+
+
+def test_the_map_of_control_has_a_key_for_the_ends_that_it_shows():
+    for text, keys in ("S.G", {"goal"}), ("HSG", {"goal", "hole"}):
+        task = Grid(text)
+        figure = plots.control(task, task.uniform_policy()).figure()
+        assert {each.get_text() for each in figure.legends[0].texts} & {"goal", "hole"} == keys
 
 
 def test_rivals_are_named_by_their_learners_and_the_leader_is_told():

@@ -30,7 +30,7 @@ class _FirstRun(NamedTuple):
 
     widths: tuple[float, ...] = ()
     draw: Callable[..., object] = lambda: None
-    remark: str = "the first run"
+    remark: tuple[str, str] = "", ""  # a column of the summary, and its cell
     lowest: float = np.nan  # a value that the curves' axis keeps in view, to hold still in a lab
 
 
@@ -81,7 +81,8 @@ def control(
     table["best ε-soft"] = table["learner"].map({n: aim.start_value for n, aim in aims.items()})
     left = _first_run(task, policies[first], best, aims.get(first), styles[first]["color"])
     if left.widths:
-        cells[first]["first run"] = left.remark
+        column, cell = left.remark
+        cells[first][column] = cell
 
     def draw(*panels: Axes) -> None:
         left.draw(*panels[:-1])
@@ -215,7 +216,7 @@ def _first_run(
         def draw_chart(*panels: Axes) -> None:
             charts.draw_policy(panels, chart, which)
 
-        return _FirstRun((0.9, 0.9), draw_chart, f"first run: {charts.mistakes(chart)}", -0.24)
+        return _FirstRun((0.9, 0.9), draw_chart, ("in the chart", charts.mistakes(chart)), -0.24)
     if isinstance(task, RiskyGrid) and best:
         route, aim = cliff.route(task, policy), cliff.route(task, (best_soft or best).policy)
 
@@ -227,8 +228,8 @@ def _first_run(
             ax.set_title(f"{which}learned route and {kind} route")
 
         alike = sum(cliff.route(task, other) == route for other in learned.greedy[-1])
-        remark = f"the route of {alike:,} of the {runs:,} runs"
-        return _FirstRun((1,), draw_routes, remark if runs > 1 else "the first run", -8.5)
+        remark = "runs with the route shown", f"{alike:,} of {runs:,}"
+        return _FirstRun((1,), draw_routes, remark, -8.5)
     if isinstance(layout := task.places, Layout):
         states = grids.state_table(task, layout, None, policy)
 
@@ -236,5 +237,5 @@ def _first_run(
             grids.draw_map(ax, layout, states, (3.7, 2.4))
             ax.set_title(f"{which}greedy policy")
 
-        return _FirstRun((1,), draw_arrows)
+        return _FirstRun((1,), draw_arrows, ("on the map", f"run 1 of {runs:,}"))
     return _FirstRun()

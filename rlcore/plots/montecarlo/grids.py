@@ -25,6 +25,7 @@ from rlcore.tasks.grid import GOAL, PIT, START, WALL, Layout, Place, layout_of
 from rlcore.tasks.task import END, check_task, checked_policy
 
 GROUND = {GOAL: tint(GREEN, 0.55), PIT: tint(RED, 0.55), WALL: "#555555"}
+ENDS = {GOAL: "goal", PIT: "hole"}
 UNKNOWN, PATH = "#dddddd", tint(ORANGE, 0.15)
 SMALLEST_TYPE = 6.5  # points; numbers that would be smaller are left out
 # The shape of an arrow. Quiver shrinks it in width too, once it is shorter than minshaft heads.
@@ -80,9 +81,6 @@ def grid(
             ends = _cells(table)["value"].agg(["min", "max"])
             for text, colour in zip(_texts(ends), _colours(ends), strict=True):
                 marks.key(ax, f"value {text}", color=colour, mec="#888888", markersize=11)
-        for kind, label, marker, width in (GOAL, "goal", "*", 0), (PIT, "hole", "x", 1.8):
-            if kind in layout.terrain:
-                marks.key(ax, label, marker=marker, markersize=11, mew=width, color=INK)
 
     description = f"A map of {rows} × {columns} cells"
     if any(isinstance(one, Runs) and one.runs > 1 for one in (values, policy)):
@@ -167,6 +165,8 @@ def draw_map(ax: Axes, layout: Layout, table: pd.DataFrame, inches: tuple[float,
     for kind, marker, share, width in (GOAL, "*", 0.5, 0), (PIT, "x", 0.28, cell / 20):
         where = np.argwhere(ground == kind).T[::-1]
         ax.plot(*where, marker, color=INK, markersize=share * cell, mew=width, zorder=3, gid=kind)
+        if where.size:
+            marks.key(ax, ENDS[kind], marker=marker, markersize=11, mew=min(width, 1.8), color=INK)
     for row, column in np.argwhere(ground == START) - 0.32:
         ax.text(column, row, "S", size=0.27 * cell, ha="center", va="center", gid=START)
     if chances.size:
