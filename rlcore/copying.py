@@ -18,6 +18,7 @@ from rlcore import _progress
 T = TypeVar("T")
 
 GENERATORS = np.random.Generator | np.random.RandomState | random.Random
+DATA = int, float, list, dict, set, np.ndarray
 
 
 def copy_for_run(original: T, rng: np.random.Generator) -> T:
@@ -51,17 +52,35 @@ def _generator_like(old: object, rng: np.random.Generator) -> object:
 
 
 def _class_data(original: object) -> dict[str, Any]:
-    """The attributes of an object's class that are data, and that a method could change."""
+    """The attributes of an object's class that are data, and not methods."""
     members: dict[str, Any] = {}
     for kind in reversed(type(original).__mro__):
         members |= vars(kind)
     return {
         name: value
         for name, value in members.items()
-        if not name.startswith(("__", "_abc_"))
-        and not hasattr(value, "__get__")
-        and not isinstance(value, str | int | float | None)
+        if not name.startswith(("__", "_abc_")) and not hasattr(value, "__get__")
     }
+
+
+class ClassData:
+    """Code that changes `MyAgent.N`, and not `self.N`, goes past its copy to the class itself."""
+
+    def __init__(self, original: object) -> None:
+        self.kind, data = type(original), _class_data(original)
+        names = [name for name, value in data.items() if isinstance(value, DATA)]
+        self.before = {name: self._pickled(name) for name in names}
+
+    def _pickled(self, name: str) -> bytes:
+        return bytes(cloudpickle.dumps(getattr(self.kind, name)))
+
+    def check_unchanged(self) -> None:
+        for name, before in self.before.items():
+            if self._pickled(name) != before:
+                raise ValueError(
+                    f"{self.kind.__name__}.{name} must not change while it learns, because all "
+                    f"runs share the class. Write self.{name}, so that each run has its own"
+                )
 
 
 class _Template(cloudpickle.Pickler):  # type: ignore[misc]
@@ -93,7 +112,8 @@ class _Template(cloudpickle.Pickler):  # type: ignore[misc]
     def copy(self) -> Any:
         copy, class_data = _Reader(self.file.getvalue(), self.shared).load()
         for name, value in class_data.items():
-            vars(copy).setdefault(name, value)
+            if not isinstance(value, str | int | float | None):
+                vars(copy).setdefault(name, value)
         return copy
 
 

@@ -6,7 +6,9 @@ import threading
 import numpy as np
 import pytest
 
+from rlcore import montecarlo as mc
 from rlcore.bandits import GaussianBandit, SimpleAgent, compare, simulate
+from rlcore.tasks import TabularTask
 from tests.support import assert_near, assert_standard
 
 TWO_ARMS = GaussianBandit(values=[-0.1, 0.9], noise=0)
@@ -82,6 +84,45 @@ def test_runs_share_nothing_with_each_other_or_with_the_original(kind):
     result = simulate(TWO_ARMS, agent, steps=4, runs=5)
     assert result.reward.mean == pytest.approx([-0.1, 0.9, 0.9, 0.9])
     assert list(agent.Q) == [9, 9]
+
+
+def test_an_agent_that_changes_its_class_is_refused():
+    class List(TableInTheClass):
+        def start(self, k, rng):
+            List.Q = [9.0, 9.0]
+
+        def update(self, action, reward):
+            List.Q[action] = reward
+
+    class Count(TableInTheClass):
+        t = 0
+
+        def update(self, action, reward):
+            Count.t += 1
+
+    for kind, name in [(List, "Q"), (List, "Q"), (Count, "t")]:
+        with pytest.raises(ValueError, match=rf"\.{name} must not change.* Write self\.{name},"):
+            simulate(TWO_ARMS, kind(), steps=4, runs=5)
+
+
+def test_a_learner_may_read_its_class_but_not_change_it():
+    class Learner(mc.SimpleLearner):
+        N = [0]  # noqa: RUF012
+
+        def __init__(self, shared):
+            self.shared, self.policy = shared, [[1.0]]
+
+        def start(self, task, rng):
+            self.V = np.array(Learner.N, dtype=float)
+
+        def update(self, episode):
+            (Learner if self.shared else self).N[0] += 1
+            self.V[0] = self.N[0]
+
+    task = TabularTask({"s": {"go": [(1, None, 1)]}}, start="s")
+    assert mc.learn(task, Learner(False), episodes=3, runs=2).v.tolist() == [[3], [3]]
+    with pytest.raises(ValueError, match=r"Learner\.N must not change"):
+        mc.learn(task, Learner(True), episodes=3, runs=2)
 
 
 def test_a_problems_own_generator_follows_the_seed():

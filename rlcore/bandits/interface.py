@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rlcore import _checks, _progress
 from rlcore.batch import Floats, Ints
-from rlcore.copying import start_copies
+from rlcore.copying import ClassData, start_copies
 from rlcore.labels import Labelled
 
 Context = NDArray[Any]  # (runs,) whole numbers for a clue, or (runs, features)
@@ -132,6 +132,7 @@ class CopyForEachRun(Agent):
         _checks.at_most("runs, for a SimpleAgent,", setting.runs, MAX_COPIES)
         self.k = setting.k
         self.copies = start_copies(self.agent, setting.runs, setting.rng, setting.k, setting.rng)
+        self.class_data = ClassData(self.agent)
 
     def _each(self) -> Iterator[SimpleAgent]:
         # One step of all the copies can take seconds, so a lab may cancel it in between.
@@ -158,6 +159,7 @@ class CopyForEachRun(Agent):
     def update(self, actions: Ints, rewards: Floats) -> None:
         for agent, A, R in zip(self._each(), actions.tolist(), rewards.tolist(), strict=True):
             agent.update(A, R)
+        self.class_data.check_unchanged()
 
     def memory(self) -> dict[str, NDArray[Any]]:
         """The lists, dicts and arrays in which the copies keep a number for each arm."""

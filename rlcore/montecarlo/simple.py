@@ -10,7 +10,7 @@ import numpy as np
 
 from rlcore import _checks, _progress
 from rlcore.batch import Floats, generator
-from rlcore.copying import start_copies
+from rlcore.copying import ClassData, start_copies
 from rlcore.montecarlo.interface import SimpleLearner, TaskInfo
 from rlcore.montecarlo.sampler import Options, Sampler, room
 from rlcore.tasks import Task
@@ -40,7 +40,7 @@ class SimpleRun:
         rng = generator(self.seed)
         (own,) = rng.spawn(1)
         (self.learner,) = self._call(start_copies, self.given, 1, own, self.info, own)
-        tables = self.tables()
+        self.class_data, tables = ClassData(self.given), self.tables()
         self.predicts = "v" in tables and "q" not in tables
         starts = self.learner.exploring_starts
         self.sampler = Sampler(self.task, self.options, rng, starts, keep_cut=not self.predicts)
@@ -50,6 +50,7 @@ class SimpleRun:
         while self.played < goal:
             next(self.turns)
             report(self.played)
+        self.class_data.check_unchanged()
 
     def tables(self) -> dict[str, Floats]:
         return {name: table[None] for name, table in self._checked(_read_tables).items()}
