@@ -108,9 +108,9 @@ def read_map(text: Any, name: str = "text") -> Terrain:
             )
     # Spaces can separate cells. If they are uneven, or no cell is free, they may be meant as cells.
     gaps = {len(gap) for line in lines for gap in re.split(r"\S", line)[1:-1]}
-    if len(gaps) > 1 or (any(gaps) and not re.search("[.Ff]", typed)):
+    if len(gaps) > 1 or (" " in typed and not re.search("[.Ff]", typed)):
         raise ValueError(
-            f"{name} seems to have a space in place of a cell: {_checks.brief(lines)}. Write "
+            f"{name} seems to have a space in place of a cell: {_checks.brief(typed)}. Write "
             '"." for a free cell, and put the same number of spaces, or none, between all cells'
         )
     for r, row in enumerate(rows):

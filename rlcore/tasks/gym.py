@@ -265,12 +265,12 @@ class SteppedTask(Task):
             )
         episodes, cut = [], []
         env = copy_for_run(self._env, rng)  # for this call alone, so that the task stays as it is
-        step, seeds = partial(self._step, env), rng.integers(2**32, size=3).tolist()
+        step, seeds = partial(self._step, env), rng.integers(2**32, size=2).tolist()
         with _seeded_globals(seeds[0]):
             env.unwrapped.action_space.seed(seeds[1])
-            env.reset(seed=seeds[2])
             for run in np.repeat(np.arange(len(counts)), counts).tolist():
-                start = self.state(env.reset()[0])
+                # Each reset gets a seed, since it may make a new generator from its argument.
+                start = self.state(env.reset(seed=int(rng.integers(2**32)))[0])
                 steps, state = follow(step, policies[run], rng, start, None, max_steps)
                 if state == CUT and not keep_cut:
                     raise EndlessError(

@@ -77,6 +77,8 @@ def test_maps_as_people_type_them(text):
         ("S.\n...\n..G", "row 0 has 2 cells and row 1, '...', has 3"),
         ("#####\n#S G#\n#####", "space in place of a cell"),
         (["     ", "S   G", "     "], "space in place of a cell"),
+        (["S  ", "   ", "  G"], "space in place of a cell"),
+        ("S    \n    G", "space in place of a cell"),
         ("S G", "space in place of a cell"),
         ("S  .G", "space in place of a cell"),
         ("S..F", r"a goal or a pit.* F \(free\)"),

@@ -258,6 +258,7 @@ class OneStep(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
+        self.made_in_reset = np.random.default_rng(seed)
         return 0, {}
 
     def step(self, action):
@@ -272,8 +273,9 @@ class OneStep(gymnasium.Env):
         lambda env: env.rng.random(),
         lambda env: env.np_random.random(),
         lambda env: env.action_space.sample(),
+        lambda env: env.made_in_reset.random(),
     ],
-    ids=["np.random", "random", "own", "np_random", "space"],
+    ids=["np.random", "random", "own", "np_random", "space", "made in reset"],
 )
 def test_the_seed_decides_whichever_generator_an_environment_uses(draw):
     def rewards(seed):
