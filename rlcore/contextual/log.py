@@ -77,13 +77,14 @@ class Log:
         """Each arm's Beta posterior. `prior` is one pair of counts, or one for each of `arms`."""
         priors = prior_counts(prior, len(self.arms)).tolist()
         R = self.rewards
-        normal = (
-            "For amounts, use rlcore.bayes: {arm: NormalInverseGamma().update(log.rewards["
-            "log.actions == i]) for i, arm in enumerate(log.arms)}"
+        advice = (
+            "For an arm with 100 successes in 2000 trials, use Beta(1, 1).update(heads=100, "
+            "tails=1900). For amounts, use rlcore.bayes: {arm: NormalInverseGamma().update("
+            "log.rewards[log.actions == i]) for i, arm in enumerate(log.arms)}"
         )
         if len(outside := R[(R < 0) | (R > 1)]):
             raise ValueError(
-                f"a Beta posterior needs rewards from 0 to 1, not {outside[0]:g}. {normal}"
+                f"a Beta posterior needs rewards from 0 to 1, not {outside[0]:g}. {advice}"
             )
         heads, tails = np.bincount(self.actions, R), np.bincount(self.actions, 1 - R)
         # A Beta posterior assumes the variance m (1 − m) of single outcomes. Rates vary far less.
@@ -91,8 +92,7 @@ class Log:
         if np.sum((R - m) ** 2) < 0.1 * np.sum(m * (1 - m)):
             raise ValueError(
                 "a Beta posterior needs one row for each trial, but these rewards look like rates: "
-                "they hardly vary within an arm. For an arm with 100 successes in 2000 trials, use "
-                f"Beta(1, 1).update(heads=100, tails=1900). {normal}"
+                f"they hardly vary within an arm. {advice}"
             )
         return {
             name: Beta(*priors[arm]).update(float(heads[arm]), float(tails[arm]))

@@ -93,7 +93,7 @@ class SwappedColumns:
 def agents_by_context(agent: AnyAgent, setting: Setting) -> SeparateAgents | SwappedColumns:
     if not setting.clues:
         raise ValueError(
-            "problem must have discrete contexts for PerContext, as ColourBandit does; for "
+            "PerContext needs discrete contexts, as in a ColourBandit or a Log(…, context=…). For "
             "continuous ones, use a linear agent such as LinUCB"
         )
     if type(agent) in TABLE_AGENTS:

@@ -105,7 +105,7 @@ def _refuse_words(X: pd.DataFrame) -> None:
         if len(words):
             raise TypeError(
                 f"X must hold numbers, but its column {name!r} holds {words.iloc[0]!r}. To turn "
-                "each word into a feature of 0 or 1, pass pd.get_dummies(X)."
+                "each word into a feature of 0 or 1, pass pd.get_dummies(X), for a DataFrame X."
             )
 
 
@@ -115,8 +115,8 @@ class ClassificationBandit(Problem):
     own, every row once before any repeats."""
 
     def __init__(self, X: ArrayLike, y: Any) -> None:
-        if isinstance(X, pd.DataFrame):
-            _refuse_words(X)
+        if isinstance(X, pd.DataFrame | np.ndarray) and X.ndim == 2:
+            _refuse_words(pd.DataFrame(X))
         self.X = _checks.numbers("X", X)
         if self.X.ndim != 2:
             raise ValueError(f"X must have the shape (rows, features), not {self.X.shape}")

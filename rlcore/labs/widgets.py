@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import ipywidgets as widgets
@@ -53,7 +54,7 @@ def index_of(value: Any, options: Sequence[Any]) -> int | None:
     """Unlike `list.index`, this takes options that are arrays."""
     same = (index for index, option in enumerate(options) if option is value)
     equal = (index for index, option in enumerate(options) if np.array_equal(option, value))
-    return next(same, next(equal, None))
+    return next(chain(same, equal), None)
 
 
 def _nearest_first(options: Sequence[Any], here: int) -> list[Any]:

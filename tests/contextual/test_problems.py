@@ -56,6 +56,7 @@ def test_each_run_meets_every_row_once_before_any_repeats():
         ([[1, 2], [3, np.nan]], [0, 1], r"not nan \(at X\[1, 1\]\)"),
         ([1, 2], [0, 1], r"shape \(rows, features\)"),
         (pd.DataFrame({"a": ["x", "y"]}), [0, 1], r"column 'a' holds 'x'.* pd.get_dummies\(X\)"),
+        (np.array([[1, "x"], [2, "y"]]), [0, 1], r"column 1 holds 'x'.* pd.get_dummies"),
         (np.ones((2, 2)), [0, None], "y must have no empty cells"),
     ],
 )

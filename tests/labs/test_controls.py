@@ -69,6 +69,14 @@ def test_options_need_not_be_hashable():
     assert live.picture.headline == ["[3]"]
 
 
+def test_options_may_be_dicts_of_arrays():
+    first, second = {"policy": np.zeros(2)}, {"policy": np.ones(2)}
+    live = lab(p=[first, second])(lambda p=second: words(p["policy"].sum()))
+    assert live.picture.headline == ["2.0"]
+    live.controls["p"].menu.index = 0
+    assert live.picture.headline == ["0.0"]
+
+
 def test_options_may_be_arrays():
     first, second = np.eye(2), np.ones((2, 2))
     presets = {"a copy of the first": {"p": np.eye(2)}}
