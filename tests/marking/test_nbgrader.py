@@ -101,6 +101,12 @@ def drift_class(course):
     notebooks["pasted"] = new_notebook(cells=pasted)
     versions = [*pasted, new_code_cell(model_answer("drift"))]
     notebooks["versions"] = new_notebook(cells=versions)
+
+    notebooks["renamed"] = course.released("drift")
+    notebooks["renamed"].cells.append(new_code_cell(working.replace("Tracker", "MyTracker")))
+    notebooks["halfway"] = course.released("drift", working.replace("0.1", "settings['alpha']"))
+    failing = "settings = {}\nimport a_package_that_is_not_installed\nsettings['alpha'] = 0.1"
+    insert_above(notebooks["halfway"], "answer", new_code_cell(failing))
     return notebooks
 
 
@@ -167,7 +173,7 @@ def test_a_working_agent_gets_the_mark_of_the_practice_cell(course, marks, name,
     ],
 )
 def test_an_agent_that_fails_gets_0_and_the_reason(course, marks, name, student, reason):
-    assert marks[name, student]["score"] == "0.0"
+    assert marks[name, student]["code_score"] == "0.0"
     assert reason in course.feedback(student, name)
 
 
@@ -178,6 +184,8 @@ def test_an_agent_that_fails_gets_0_and_the_reason(course, marks, name, student,
         ("package", "The first error in the notebook is ModuleNotFoundError"),
         ("uncopyable", "cannot be copied"),
         ("versions", "several versions"),
+        ("renamed", "That 0 may be wrong"),
+        ("halfway", "The first error in the notebook is ModuleNotFoundError"),
     ],
 )
 def test_what_could_not_be_marked_does_not_look_like_0(course, marks, student, reason):
@@ -189,18 +197,17 @@ def test_what_could_not_be_marked_does_not_look_like_0(course, marks, student, r
 
 
 def test_a_written_answer_waits_for_the_instructor(course, marks):
-    for student in "split", "pasted":
+    for student in "split", "pasted", "untouched":
         row = marks["drift", student]
         assert row["written_score"] == row["score"] == NOT_MARKED
         assert "Score: not marked, out of 5.0" in course.feedback(student, "drift")
     assert "<p>The first half.</p>\n<p>The second half.</p>" in course.feedback("split", "drift")
-    assert marks["drift", "untouched"]["written_score"] == "0.0"
     assert marks["drift", "right"]["score"] == "not submitted"
 
 
 def test_feedback_holds_no_seed_and_no_guide(course, marks):
     pages = list(course.folder.glob("feedback/*/*/*.html"))
-    assert len(pages) == 13
+    assert len(pages) == 15
     for file in [*pages, *course.folder.glob("autograded/*/*/*.ipynb")]:
         assert str(SEED) not in file.read_text("utf-8")
         assert "marking guide" not in file.read_text("utf-8")
@@ -212,7 +219,6 @@ def test_marking_again_replaces_the_mark_and_the_feedback(course, tmp_path):
     again = ("autograde", "drift", "--student", "ann", "--force")
     notebook = own.released("drift", FAULTY["drift"].format(body=ENDLESS))
     cell(notebook, "written").source = "An answer."
-    insert_above(notebook, "mark", new_code_cell(ENDLESS))
     own.hand_in("ann", "drift", notebook)
     # Only the endless cell and the scoring get a short limit.
     settings = (tmp_path / "nbgrader_config.py").read_text("utf-8")
@@ -224,6 +230,7 @@ def test_marking_again_replaces_the_mark_and_the_feedback(course, tmp_path):
     assert "stopped after 2 seconds" in own.feedback("ann", "drift")
 
     cell(notebook, "answer").source = PARTLY_RIGHT["drift"]
+    insert_above(notebook, "mark", new_code_cell(ENDLESS))
     own.hand_in("ann", "drift", notebook)
     own.nbgrader(*again)
     own.nbgrader("generate_feedback", "drift")
@@ -255,7 +262,7 @@ def test_a_copy_of_an_assignment_needs_no_configuration(tmp_path):
     nbformat.write(own.released("training", answer), downloads / "ann_11_901_Training.ipynb")
     own.nbgrader("zip_collect", "training")
     own.nbgrader("autograde", "training")
-    assert own.marks()["training", "ann_11"]["score"] == practice_mark(own, "drift", answer)
+    assert own.marks()["training", "ann_11"]["code_score"] == practice_mark(own, "drift", answer)
 
 
 def test_each_downloaded_notebook_goes_to_its_own_student(course, tmp_path):

@@ -59,12 +59,14 @@ def test_an_agent_that_is_only_below_the_marking_cell_is_run(repair, notebook):
     assert above_the_marking_cell(repair(notebook))[-1] == AGENT
 
 
-@pytest.mark.parametrize("place", ["a new cell", "the question"])
+@pytest.mark.parametrize("place", ["a new cell", "a comment", "the question", "the title"])
 def test_an_answer_written_elsewhere_is_left_to_the_instructor(repair, notebook, place):
     if place == "a new cell":
         notebook.cells.append(new_markdown_cell("My answer."))
+    elif place == "a comment":
+        notebook.cells.append(new_code_cell("# My answer."))
     else:
-        notebook.cells[-2].source += "My answer."
+        notebook.cells[-2 if place == "the question" else 0].source += "My answer."
     assert "elsewhere in the notebook" in cell(repair(notebook), "written").source
 
 
@@ -72,4 +74,4 @@ def test_a_submission_from_an_earlier_wording_is_read_like_any_other(repair, not
     notebook.cells[0].source = "# An earlier title"
     cell(notebook, "mark").source = "# An earlier comment"
     assert above_the_marking_cell(repair(notebook))[-1] == AGENT
-    assert cell(notebook, "written").source == EMPTY
+    assert "No answer was found" in cell(notebook, "written").source

@@ -31,7 +31,7 @@ class RepairCells(NbGraderPreprocessor):
         cells = with_marking_cell(cells, source)
         for original in source:
             if is_grade(original) and original.cell_type == "markdown":
-                cells = with_written_cell(cells, source, original)
+                cells = with_written_cell(cells, original)
 
         # nbgrader allows each of its IDs once, so only the first copy of a cell keeps it.
         for index, cell in enumerate(cells):
@@ -119,34 +119,18 @@ def is_blank(cell: NotebookNode, model: str) -> bool:
     return len(blanks) == model.count("BEGIN SOLUTION") > 0
 
 
-def with_written_cell(cells: Cells, source: Cells, original: NotebookNode) -> Cells:
+def with_written_cell(cells: Cells, original: NotebookNode) -> Cells:
     """Merges the parts and copies of a written answer into one cell.
 
-    nbgrader gives 0 to a cell that is as it was handed out, and leaves any other to the instructor.
-    So the cell is left like that only if the student wrote no text anywhere else.
+    nbgrader would give 0 to a cell that is as it was handed out. The answer may be in any other
+    cell, so an empty one gets new text, and is then left to the instructor.
     """
     parts = [cell for cell in cells if grade_id(cell) == grade_id(original)]
     texts = [cell.source for cell in parts if cell.source.strip() not in ("", EMPTY_ANSWER)]
-    question = source[source.index(original) - 1]
-    if texts:
-        text = "\n\n".join(dict.fromkeys(texts))
-    elif not parts or any(is_own_text(cell, source, question) for cell in cells):
-        text = LOOK_ELSEWHERE
-    else:
-        text = EMPTY_ANSWER
-
+    text = "\n\n".join(dict.fromkeys(texts)) or LOOK_ELSEWHERE
     merged = new_markdown_cell(text, metadata={"nbgrader": original.metadata.nbgrader})
     for part in parts:
         if "attachments" in part:
             merged.setdefault("attachments", {}).update(part.attachments)
     place = cells.index(parts[0]) if parts else len(cells)
     return [*cells[:place], merged, *(cell for cell in cells[place:] if cell not in parts)]
-
-
-def is_own_text(cell: NotebookNode, source: Cells, question: NotebookNode) -> bool:
-    """Whether the student added this text cell, or typed into the question."""
-    if cell.cell_type == "code" or not cell.source.strip():
-        return False
-    if is_copy(cell, question):
-        return cell.source != question.source
-    return not any(is_copy(cell, original) for original in source)

@@ -20,7 +20,7 @@ from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.preprocessors import Execute
 from nbgrader.utils import rmtree
 
-from . import COURSE, NOT_MARKED, position, source_cells
+from . import COURSE, NOT_MARKED, grade_id, position, source_cells
 
 SCORING = Path(__file__).with_name("scoring.py")
 
@@ -63,6 +63,14 @@ def errors(cells: list[NotebookNode]) -> list[str]:
     return [f"{output.ename}: {output.evalue}" for output in outputs if "ename" in output]
 
 
+def defines_more(cells: list[NotebookNode], source: list[NotebookNode]) -> bool:
+    """Whether the student defined a class or a function outside the answer cell."""
+    given = [cell.source for cell in source]
+    own = [c for c in cells if c.cell_type == "code" and c.source not in given]
+    definition = re.compile(r"^\s*(class|def) ", re.MULTILINE)
+    return any(definition.search(cell.source) for cell in own if grade_id(cell) != "answer")
+
+
 class RunAndScore(Execute):
     """Runs the cells above the marking cell, and writes the outcome under that cell."""
 
@@ -80,6 +88,9 @@ class RunAndScore(Execute):
             above.cells = nb.cells[:index]
             marks, text = self.mark(above, cell.source, names["assignment"], resources)
             failures = errors(nb.cells[:index])
+            if marks == 0 and (failures or defines_more(nb.cells, source)):
+                marks = None
+                text += "\nThat 0 may be wrong, since another cell failed or holds more code."
             if marks is None and failures:
                 text += f"\nThe first error in the notebook is {failures[0]}"
 

@@ -87,7 +87,7 @@ def score(folder: Path, seed: int) -> tuple[float | None, str]:
     except NOT_THE_AGENTS_FAULT as error:
         return None, f"Something that the answer needs is missing.\n{describe(error, cells)}"
     except (Exception, SystemExit) as error:
-        return 0.0, f"The code failed, so it earns 0 marks.\n{describe(error, cells)}"
+        return 0.0, f"The code failed, which gives 0 marks.\n{describe(error, cells)}"
 
     marks = getattr(report, "marks", None)
     if isinstance(marks, int | float | np.number) and marks >= 0:
