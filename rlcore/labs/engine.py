@@ -205,7 +205,7 @@ class Lab:
     def tell(self, status: str, stoppable: bool = False) -> None:
         """Show a status, and name the picture's settings if they are not those of the controls."""
         if behind := differing(self.frame.position.settings, self.settings):
-            status = f"Shown at: {self._describe(behind)}. {status}"
+            status = f"Shown at: {self.describe(behind)}. {status}"
         self.status.value = as_html([status], SMALL) if status else ""
         self.buttons["stop"].layout.display = None if stoppable else "none"
 
@@ -227,20 +227,20 @@ class Lab:
         """The settings of the picture, without any buttons that have not been pressed."""
         settings = self.frame.position.settings
         named = {name: value for name, value in settings.items() if written(value) != NO_PRESS}
-        return f"Shown at: {self._describe(named)}." if named else ""
+        return f"Shown at: {self.describe(named)}." if named else ""
 
     def _pin_label(self, pin: pins.Pin, now: Settings) -> str:
         changed = differing(pin.settings, now)
         if len(changed) <= 2:
-            return f"pinned: {self._describe(changed)}" if changed else "pinned"
+            return f"pinned: {self.describe(changed)}" if changed else "pinned"
         # A longer list would not fit in the legend.
         for text, settings in self.preset_settings.items():
             if not differing(settings, pin.settings):
                 return f"pinned: {text}"
         name = next(iter(changed))
-        return f"pinned: {self._describe({name: changed[name]})}, and {len(changed) - 1} more"
+        return f"pinned: {self.describe({name: changed[name]})}, and {len(changed) - 1} more"
 
-    def _describe(self, settings: Settings) -> str:
+    def describe(self, settings: Settings) -> str:
         return ", ".join(f"{self.labels.get(n, n)} = {written(v)}" for n, v in settings.items())
 
     def _ipython_display_(self) -> None:

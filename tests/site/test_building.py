@@ -89,6 +89,17 @@ def test_the_folder_has_all_that_a_student_needs(tmp_path):
     assert str(tmp_path / "here") in done.stdout
 
 
+@pytest.mark.full
+def test_the_build_names_a_position_that_fails_and_a_file_that_is_left_out(tmp_path, capsys):
+    links = "[data](data.csv), [top](#Top), [web](https://example.org), [self](week.ipynb)"
+    failing = "@lab(n=[1, 2, 3])\ndef share(n=1):\n    return line(1 / (n - 3))"
+    cells = nbformat.v4.new_markdown_cell(links), sample.LINE, failing
+    assert export(sample.write(tmp_path / "week.ipynb", *cells), tmp_path / "site") == 0
+    printed = capsys.readouterr().out
+    assert "1 position shows an error, first at n = 3: ZeroDivisionError" in printed
+    assert printed.count("links to") == printed.count("links to data.csv") == 1
+
+
 def test_a_new_site_replaces_the_old_one_and_leaves_other_files(site, tmp_path):
     (site / "CNAME").write_text("rl.example.org")
     (site / "notebooks" / "week.ipynb").write_text("edited")

@@ -74,9 +74,7 @@ def _run(notebooks: dict[Path, Any], built: Path) -> None:
         for output in cell.outputs if cell.get("id") in progress else []:
             for key, lab in output.get("data", {}).get("application/json", {}).items():
                 recorded[key] = lab["script"]
-                print(
-                    f"{progress[cell.id]}: {lab['pictures']} pictures of {lab['name']}", flush=True
-                )
+                print(f"{progress[cell.id]}: {lab['report']}", flush=True)
 
     print(f"running {', '.join(path.name for path in notebooks)}", flush=True)
     running.run(notebooks, after_cell)

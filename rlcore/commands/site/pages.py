@@ -29,6 +29,8 @@ def site(notebooks: dict[Path, Any], title: str, address: str | None) -> dict[st
     texts = {f"{START}.html": page.whole(title, start, titles, START, HEAD)}
     for path, body in bodies.items():
         page.link_notebooks_to_pages(body, titles)
+        for anchor in body.select('a[href]:not([href*=":"], [href^="#"], [href*=".html"])'):
+            print(f"{path.name} links to {anchor['href']}: copy that file into the site yourself")
         ways = _ways_to_run(path.name, address)
         for cell, element in zip(notebooks[path].cells, body.contents, strict=True):
             if cell.cell_type == "code" and cell.source.strip():

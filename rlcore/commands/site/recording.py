@@ -22,6 +22,7 @@ from rlcore.labs.frames import Position
 from rlcore.labs.notebook import open_labs
 from rlcore.labs.widgets import written
 from rlcore.labs.worker import WORKER
+from rlcore.plots.words import counted
 
 COLOURS = 128  # The files are then 40% smaller, and look the same.
 
@@ -42,12 +43,14 @@ class _Recorder:
     def __init__(self, lab: Lab, folder: Path, packer: ThreadPoolExecutor) -> None:
         self.lab, self.folder, self.packer = lab, folder, packer
         self.files: dict[str, Future[None]] = {}
+        self.errors: list[str] = []
 
     def frame(self, settings: Settings) -> dict[str, Any]:
         """What the lab shows at these settings."""
         frame = WORKER.frame_at(self.lab, Position({**self.lab.settings, **settings}))
         printed = "".join(f"<pre>{html.escape(line)}</pre>" for line in frame.printed)
         if frame.picture is None:
+            self.errors.append(f"at {self.lab.describe(frame.position.settings)}: {frame.error}")
             return {"words": f'<p class="error">{html.escape(frame.error or "")}</p>{printed}'}
         name = _file_name(frame.png, "webp")
         if name not in self.files:
@@ -82,7 +85,11 @@ class _Recorder:
         script = f"startLab(document.currentScript.parentNode, {json.dumps(data)});\n".encode()
         name = _file_name(script, "js")
         (self.folder / name).write_bytes(script)
-        return {"name": self.lab.name, "script": name, "pictures": len(self.files)}
+        report = f"{len(self.files)} pictures of {self.lab.name}"
+        if self.errors:
+            shown = counted(len(self.errors), "position shows", "positions show")
+            report += f". {shown} an error, first {self.errors[0]}"
+        return {"script": name, "report": report}
 
 
 def _described(control: Control, lab: Lab) -> dict[str, Any]:
