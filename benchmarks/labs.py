@@ -45,6 +45,16 @@ STOPWATCH = """(lab, patience) => { window.lap = new Promise(resolve => {
     setTimeout(() => resolve(null), patience);
 })}"""
 COUNTER = "lab => { window.loads = 0; lab.querySelector('img').onload = () => window.loads++ }"
+# A real mouse gives one event for each frame of the screen. Playwright's is too slow for that, and
+# would jump over some stops of a long slider.
+SWEEP = """async ([x, width, clientY]) => {
+    for (let start = performance.now(), share = 0; share < 1; ) {
+        await new Promise(requestAnimationFrame);
+        share = Math.min(1, (performance.now() - start) / 2000);
+        const place = {clientX: x + share * width, clientY, buttons: 1};
+        document.documentElement.dispatchEvent(new MouseEvent('mousemove', place));
+    }
+}"""
 SMALL_CELL = """async () => {
     const {kernel} = window.jupyterapp.shell.currentWidget.sessionContext.session;
     const start = performance.now();
@@ -119,10 +129,7 @@ def drag(lab):
     mouse.move(track["x"], y)
     lab.page.wait_for_timeout(250)
     lab.root.evaluate(COUNTER)
-    start = time.perf_counter()
-    while (share := (time.perf_counter() - start) / 2) < 1:
-        mouse.move(track["x"] + share * track["width"], y)
-        time.sleep(0.01)
+    lab.page.evaluate(SWEEP, [track["x"], track["width"], y])
     mouse.move(track["x"] + track["width"], y)
     lab.page.wait_for_timeout(150)
     mouse.up()

@@ -6,6 +6,8 @@ found". Without it, Jupyter shows the lab's picture. Other outputs are not chang
 
 from typing import Any
 
+from rlcore._websocket import send_at_once
+
 MARK = "rlcore_lab"  # the key in an output's metadata that says that it is a lab's
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -28,3 +30,4 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     server.contents_manager.register_pre_save_hook(_before_save)
+    send_at_once(server.web_app.settings)

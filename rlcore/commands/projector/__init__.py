@@ -25,6 +25,7 @@ from voila.app import Voila
 from voila.static_file_handler import AllowListFileHandler
 from voila.tornado.handler import TornadoVoilaHandler
 
+from rlcore._websocket import send_at_once
 from rlcore.commands import lessons
 
 
@@ -90,6 +91,11 @@ class PrivateFileHandler(JupyterHandler, AllowListFileHandler):  # type: ignore[
 
 
 class Projector(Voila):  # type: ignore[misc]
+    def init_settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = super().init_settings()
+        send_at_once(settings)
+        return settings
+
     def init_handlers(self) -> list[Any]:
         replacements = {TornadoVoilaHandler: PageHandler, AllowListFileHandler: PrivateFileHandler}
         return [
