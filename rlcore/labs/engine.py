@@ -199,7 +199,7 @@ class Lab:
         self.tell("")
         if frame.error:
             self.page.pause()
-        elif self not in WORKER.chosen:
+        elif not WORKER.is_behind(self):
             self.page.frame_shown()
 
     def tell(self, status: str, stoppable: bool = False) -> None:

@@ -18,6 +18,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import replace
 from enum import Enum
@@ -36,7 +37,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-FRAME_BYTES, RESULT_BYTES = 64_000_000, 20_000_000  # the sizes of the two caches
+FRAME_BYTES, RESULT_BYTES = 50_000_000, 16_000_000  # the sizes of the two caches
+LARGEST_FRAME = 8_000_000  # bytes
 PAUSE = 0.4  # seconds after a move or a cell, in which another is likely to follow
 LONG = 1.5  # seconds, after which a job offers to stop
 SUSPECT = 3.0  # seconds with no progress, after which a job may be in an endless loop
@@ -159,6 +161,11 @@ class Worker:
         self._frames: LRUCache[Hashable, Frame] = LRUCache(FRAME_BYTES, lambda frame: frame.size)
         self._results: LRUCache[Hashable, bytes] = LRUCache(RESULT_BYTES, len)
         self._unkept: set[Hashable] = set()  # These were stopped, or were too large to keep.
+
+    def is_behind(self, lab: "Lab") -> bool:
+        """Whether the lab has yet to show the position that the reader has chosen."""
+        with self._lock:
+            return lab in self.chosen
 
     def ready(self, lab: "Lab", position: Position) -> Frame | None:
         with self._lock:
@@ -294,7 +301,9 @@ class Worker:
     def _serve(self) -> None:
         trimmed = 0.0
         while self._thread is threading.current_thread():
-            self._make(self._wait_for_work())
+            job = self._wait_for_work()
+            with _short_turns():
+                self._make(job)
             if time.monotonic() > trimmed + 1:
                 _return_free_memory()
                 trimmed = time.monotonic()
@@ -323,7 +332,7 @@ class Worker:
                 if frame := self.ready(lab, position):
                     ready.add(frame)
                 elif (lab, position.arguments) not in self._unkept:
-                    has_room = sum(frame.size for frame in ready) <= 0.75 * FRAME_BYTES
+                    has_room = sum(frame.size for frame in ready) <= FRAME_BYTES - LARGEST_FRAME
                     return (lab, position) if has_room else None
         return None
 
@@ -408,7 +417,7 @@ class Worker:
             frame = replace(frame, size=memory_of(frame, besides=job.lab.frame))
             with self._lock:
                 if self.job is job and job.watchdog.cancelled != GIVING_WAY:
-                    if frame.stopped or job.watchdog.cancelled or frame.size > FRAME_BYTES / 4:
+                    if frame.stopped or job.watchdog.cancelled or frame.size > LARGEST_FRAME:
                         self._unkept.add(key)
                     else:
                         self._frames[key] = frame
@@ -424,6 +433,18 @@ class Worker:
             job.lab.show(frame)
         elif job.state is State.CHOSEN and frame.picture:  # A drag has passed this position.
             job.lab.show(frame)
+
+
+@contextmanager
+def _short_turns() -> Iterator[None]:
+    """Python lets a busy thread keep its turn for 5 ms. Each message to the browser would wait for
+    several turns, and a preset that moves many controls would take twice as long."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(0.0003)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def _return_free_memory() -> None:

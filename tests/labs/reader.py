@@ -51,7 +51,7 @@ def until(condition):
 
 
 def settle(live):
-    until(lambda: live not in WORKER.chosen)
+    until(lambda: not WORKER.is_behind(live))
 
 
 def rest():

@@ -261,7 +261,7 @@ class TestPreparing:
         rest()
         assert calls == [0, 100, 101, 99, 102]
 
-    @pytest.mark.parametrize(("share", "expected"), [(0.2, [0, 1, 2, 3]), (0.3, list(range(7)))])
+    @pytest.mark.parametrize(("share", "expected"), [(0.15, list(range(6))), (0.2, list(range(7)))])
     def test_it_is_bounded_in_memory_and_never_makes_a_frame_twice(self, share, expected):
         calls = []
 

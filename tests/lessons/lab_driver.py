@@ -38,7 +38,7 @@ def strays(figure):
 
 
 async def settled(lab):
-    while lab in WORKER.chosen:
+    while WORKER.is_behind(lab):
         await asyncio.sleep(0.005)
 
 
