@@ -215,6 +215,14 @@ def _arm_rows(result: Result) -> dict[str, Any]:
     }
 
 
+def _with_agent(name: str, rows: dict[str, Any]) -> pd.DataFrame:
+    """As an object, the name is stored once. A column of text would copy it into every row, and a
+    lab could then keep fewer pictures."""
+    table = pd.DataFrame(rows)
+    table.insert(0, "agent", pd.Series(name, table.index, dtype=object))
+    return table
+
+
 def _table(results: dict[str, Result], panels: list[str]) -> pd.DataFrame:
     """A row for each agent and step. Any weights, arms and priors follow, in rows with no step."""
     parts = [(name, _step_rows(result, panels)) for name, result in results.items()]
@@ -235,8 +243,7 @@ def _table(results: dict[str, Result], panels: list[str]) -> pd.DataFrame:
             raise ValueError("show must leave out 'priors' unless a BetaThompson comes first")
         S, F = prior_counts(result.agent.prior, result.problem.k).T
         parts.append((name, _arm_rows(result) | {"prior_successes": S, "prior_failures": F}))
-    tables = [pd.DataFrame({"agent": name, **rows}) for name, rows in parts]
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat([_with_agent(name, rows) for name, rows in parts], ignore_index=True)
 
 
 def _summary(result: Result, panels: list[str]) -> dict[str, object]:
