@@ -200,6 +200,7 @@ def test_an_endless_loop_at_the_opening_value(way, page, tmp_path):
             page.get_by_text("an endless loop? To stop it, interrupt the kernel").wait_for()
             notebook.command("notebook:interrupt-kernel")
             traceback = page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+            until(traceback.inner_text, "a traceback")  # JupyterLab adds the text a moment later.
             assert traceback.inner_text().strip() == "KeyboardInterrupt: the lab was stopped."
         else:
             page.get_by_text("0.1 and (17, 17)").wait_for()  # The next cell has run.
