@@ -9,11 +9,12 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import psutil
 
@@ -33,6 +34,17 @@ class Stopped(BaseException):
         # Another thread can raise only a class here, so the message is looked up.
         watchdog = _watchdog.get()
         super().__init__(watchdog.reason if watchdog else "")
+
+    def __del__(self) -> None:
+        """If a user's bare `except:` has dropped this exception, their next line raises another."""
+        watchdog = _watchdog.get()
+        if watchdog and watchdog.reason and _is_users(frame := sys._getframe(1)):
+            frame.f_trace = _raise_stopped
+            sys.settrace(lambda *_: None)  # Python ends the tracing when `f_trace` raises.
+
+
+def _raise_stopped(*_: object) -> NoReturn:
+    raise Stopped
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,27 @@ def _is_users(frame: FrameType) -> bool:
     return not (installed or package == "rlcore" or package in sys.stdlib_module_names)
 
 
+def _is_importing_a_library(thread: int) -> bool:
+    """If an import of pandas is stopped half-way, later imports fail until the kernel restarts."""
+    frame = sys._current_frames().get(thread)
+    while frame and frame.f_code is not Watchdog.run.__code__:
+        if frame.f_code.co_name == "<module>" and not _is_users(frame):
+            return True
+        frame = frame.f_back
+    return False
+
+
+@contextmanager
+def _without_reports_of_lost_stops() -> Iterator[None]:
+    """No exception can leave a finalizer, so Python prints it. A lost stop is raised again."""
+    usual = sys.unraisablehook
+    sys.unraisablehook = lambda report: None if report.exc_type is Stopped else usual(report)
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
+
+
 def beat(_share: float | None = None) -> None:
     """Tell the watchdog of this thread, if there is one, that the code has made progress."""
     if watchdog := _watchdog.get():
@@ -85,7 +118,8 @@ class Watchdog:
 
     The limits on time count from the last `beat`. `cpu_seconds` counts this thread alone, so a
     busy machine or a busy thread does not use it up. Python delivers the exception between two
-    instructions, so a single call into compiled code, such as `time.sleep`, is finished first.
+    instructions, so a single call into compiled code, such as `time.sleep`, is finished first. So
+    is the import of a library.
     """
 
     seconds: float
@@ -105,14 +139,15 @@ class Watchdog:
         ids = threading.get_ident(), _psutil_thread_id() if self.cpu_seconds < math.inf else None
         watch = [self._watch, *ids, psutil.Process().memory_info().rss]
         try:
-            try:
-                self._running = True
-                self.beat()
-                threading.Thread(target=copy_context().run, args=watch, daemon=True).start()
-                return call()
-            finally:
-                self._running = False
-                time.sleep(0)  # An exception that is already on its way arrives here.
+            with _without_reports_of_lost_stops():
+                try:
+                    self._running = True
+                    self.beat()
+                    threading.Thread(target=copy_context().run, args=watch, daemon=True).start()
+                    return call()
+                finally:
+                    self._running = False
+                    time.sleep(0)  # An exception that is already on its way arrives here.
         finally:
             _watchdog.reset(token)
 
@@ -137,23 +172,24 @@ class Watchdog:
             self.cancelled = reason
 
     def _watch(self, thread: int, psutil_id: int | None, memory: int) -> None:
-        process, last_beat, raised = psutil.Process(), self._beat_at, False
+        process, last_beat = psutil.Process(), self._beat_at
+        raise_in_thread = ctypes.pythonapi.PyThreadState_SetAsyncExc
         arguments = ctypes.c_ulong(thread), ctypes.py_object(Stopped)
         while self._running:
             used = process.memory_info().rss
             if last_beat != self._beat_at:
-                last_beat, raised = self._beat_at, False
+                last_beat = self._beat_at
                 memory = used if self.memory_since_beat else memory
             if used - memory > self.megabytes * 1e6:
                 memory = used
                 self._exceeded = f"it took over {self.megabytes:g} MB of memory. {QUESTION}"
             elif self._out_of_time(psutil_id):
                 self._exceeded = f"it ran for far too long. {QUESTION}"
-            # The exception is raised again at each check, until it gets past any bare `except:`.
-            if time.monotonic() >= self._raise_at and self.reason and self._running:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(*arguments)
-                self._raise_at = time.monotonic() + (0 if raised else GRACE)
-                raised = True
+            # `_running` is read last, so that the call cannot end between the test and the raise.
+            due = self.reason and time.monotonic() >= self._raise_at
+            if due and not _is_importing_a_library(thread) and self._running:
+                raise_in_thread(*arguments)
+                self._raise_at = time.monotonic() + GRACE
             self.on_check()
             time.sleep(CHECK_INTERVAL)
 

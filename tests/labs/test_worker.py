@@ -492,4 +492,4 @@ def test_a_job_leaves_the_interpreter_as_it_found_it():
     live, _ = counting()
     move(live, x=2)
     rest()
-    assert (sys.stdout, sys.stderr, sys.getswitchinterval()) == before
+    until(lambda: (sys.stdout, sys.stderr, sys.getswitchinterval()) == before)
