@@ -3,6 +3,7 @@
 import base64
 import html
 import mimetypes
+import re
 import sys
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -47,6 +48,15 @@ PAGE = """<!DOCTYPE html>
 """
 
 
+def _with_plain_definitions(formula: str) -> str:
+    r"""JupyterLab lets a definition replace any command, such as \R, and knows
+    \DeclareMathOperator. The converter does neither."""
+    operator = r"\\DeclareMathOperator(\*?)\s*\{?(\\\w+)\}?\s*(\{[^{}]*\})"
+    formula = re.sub(operator, r"\\newcommand{\2}{\\operatorname\1\3}", formula)
+    definition = r"\\(?:re)?newcommand\s*(\{\\\w+\}|\\\w+)"
+    return re.sub(definition, r"\\providecommand\1{}\\renewcommand\1", formula)
+
+
 class _Renderer(IPythonRenderer):
     """Writes formulas as MathML, which browsers draw without a script and screen readers speak."""
 
@@ -56,8 +66,9 @@ class _Renderer(IPythonRenderer):
         self.converter = LatexToMathML(global_group=True, fancy_error=False)
 
     def inline_math(self, body: str, block: bool = False) -> str:
+        formula = _with_plain_definitions(body)
         try:
-            return self.converter.convert_with_global_state(body, displaystyle=block)
+            return self.converter.convert_with_global_state(formula, displaystyle=block)
         except LatexError as error:
             print(f"The formula {body!r} is left as it was typed: {error}", file=sys.stderr)
             return f"<code>{html.escape(body)}</code>"

@@ -125,6 +125,22 @@ class TestHtml:
         assert "nosuch" in complaints
         assert "has no outputs" in complaints
 
+    @pytest.mark.parametrize(
+        ("definition", "use", "shown"),
+        [
+            (r"\newcommand{\R}{R_t}", r"\R", "Rt"),
+            (r"\newcommand\Q{q} \newcommand{\Q}[1]{Q(#1)}", r"\Q{a}", "Q(a)"),
+            (r"\renewcommand{\new}{n}", r"\new", "n"),
+            (r"\DeclareMathOperator{\Var}{Var}", r"\Var", "Var"),
+            (r"\DeclareMathOperator*{\argmax}{best}", r"\argmax", "best"),
+        ],
+    )
+    def test_a_definition_holds_in_later_formulas(self, definition, use, shown, tmp_path):
+        cells = [new_markdown_cell(f"${formula}$") for formula in (definition, use)]
+        nbformat.write(new_notebook(cells=cells), tmp_path / "notes.ipynb")
+        page = self.page(tmp_path, "notes", str(tmp_path / "notes.ipynb"))
+        assert [formula.get_text() for formula in page.select("math")] == ["", shown]
+
     def test_a_page_shows_what_jupyterlab_shows(self, tmp_path, capsys):
         (tmp_path / "my fig.png").write_bytes(b"fig")
         cells = [
