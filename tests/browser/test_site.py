@@ -135,15 +135,22 @@ def test_touch(site, page):
 
 
 def test_play_shows_every_stop_and_stops_when_it_leaves_the_screen(small, page):
+    record = """words => {
+        window.seen = [];
+        new MutationObserver(() => seen.push(words.innerText)).observe(words, {childList: true});
+    }"""
     lab = small.nth(1)
-    lab.get_by_role("button", name="play").press("Enter")
-    for text in ("-4", "-6", "-12"):
-        expect(lab.locator(".words")).to_have_text(text)
-    press(lab, "play")  # It has stopped at the end, and now starts again.
-    expect(lab.locator(".words")).to_have_text("-3")
-    page.evaluate("document.body.style.paddingBottom = '2000px'; scrollTo(0, 1e6)")
-    expect(lab.get_by_role("button", name="play")).to_be_attached()
-    assert shown(lab) != "-12"
+    play = lab.get_by_role("button", name="play")
+    lab.locator(".words").evaluate(record)
+    play.press("Enter")
+    page.wait_for_function("seen.length === 3")
+    play.wait_for()  # It has stopped at the end, and now starts again.
+    page.evaluate("document.body.style.paddingBottom = '2000px'")
+    play.evaluate("button => { button.click(); scrollTo(0, 1e6) }")
+    play.wait_for()
+    seen = page.evaluate("seen")
+    assert seen[:4] == ["-4", "-6", "-12", "-3"]
+    assert seen[-1] != "-12"
 
 
 def test_buttons_boxes_errors_and_exercises(small, page):
